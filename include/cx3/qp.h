@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Queue pair contexts and address paths. */
+#ifndef CX3_QP_H
+#define CX3_QP_H
+
+#include <cx3/types.h>
+
+/* Where a packet goes. Paths and address vectors have this part in common. */
+struct cx3_route {
+	__be32 link;
+	__be32 hop;
+	__be32 flow;
+	u8 dgid[16];
+};
+
+/* link */
+#define CX3_ROUTE_COUNTER		GENMASK(31, 24)	/* paths only */
+#define CX3_ROUTE_HAS_GRH		BIT(23)
+#define CX3_ROUTE_PATH_BITS		GENMASK(22, 16)
+#define CX3_ROUTE_DLID			GENMASK(15, 0)
+/* hop */
+#define CX3_ROUTE_ACK_TIMEOUT		GENMASK(31, 27)	/* paths only */
+#define CX3_ROUTE_GID_INDEX		GENMASK(22, 16)
+#define CX3_ROUTE_RATE			GENMASK(11, 8)
+#define CX3_ROUTE_HOP_LIMIT		GENMASK(7, 0)
+/* flow */
+#define CX3_ROUTE_SL			GENMASK(31, 28)	/* address vectors only */
+#define CX3_ROUTE_TRAFFIC_CLASS		GENMASK(27, 20)
+#define CX3_ROUTE_FLOW_LABEL		GENMASK(19, 0)
+
+/* A rate code is 0 for full speed, or the verbs' code plus this. */
+#define CX3_RATE_BIAS			5
+#define CX3_NO_COUNTER			0xff
+
+struct cx3_path {
+	__be32 pkey_index;
+	struct cx3_route route;
+	u8 schedule;		/* the only record of a QP's port and SL */
+	u8 reserved[11];
+};
+
+CX3_ASSERT_OFFSET(cx3_path, schedule, 0x20);
+CX3_ASSERT_SIZE(cx3_path, 0x2c);
+
+#define CX3_PATH_PKEY_INDEX		GENMASK(6, 0)
+
+#define CX3_SCHEDULE_DATA		0x83
+#define CX3_SCHEDULE_QP0		0x3f
+#define CX3_SCHEDULE_PORT_2		BIT(6)
+#define CX3_SCHEDULE_SL			GENMASK(5, 2)
+
+struct cx3_qp_context {
+	__be32 flags;
+	__be32 pd;
+	__be32 geometry;
+	__be32 uar;
+	__be32 qpn;
+	__be32 peer_qpn;
+	struct cx3_path primary;
+	struct cx3_path alternate;
+	__be32 requester;
+	__be32 reserved0;
+	__be32 send_psn;
+	__be32 send_cq;
+	__be32 reserved1[4];
+	__be32 responder;
+	__be32 receive_psn;
+	__be32 xrcd;
+	__be32 receive_cq;
+	__be64 record;
+	__be32 qkey;
+	__be32 srq;
+	__be32 reserved2[6];
+	struct cx3_buffer_ref buffer;
+	__be32 reserved3[10];
+};
+
+CX3_ASSERT_OFFSET(cx3_qp_context, requester, 0x70);
+CX3_ASSERT_OFFSET(cx3_qp_context, responder, 0x90);
+CX3_ASSERT_OFFSET(cx3_qp_context, buffer, 0xc8);
+CX3_ASSERT_SIZE(cx3_qp_context, 0xf8);
+
+/* flags */
+#define CX3_QPC_STATE			GENMASK(31, 28)
+#define CX3_QPC_SERVICE			GENMASK(23, 16)
+#define CX3_QPC_MIGRATION		GENMASK(12, 11)
+/* geometry; strides are in 16-byte units */
+#define CX3_QPC_MTU			GENMASK(31, 29)
+#define CX3_QPC_LOG_MESSAGE_SIZE	GENMASK(28, 24)
+#define CX3_QPC_LOG_RQ_SIZE		GENMASK(22, 19)
+#define CX3_QPC_LOG_RQ_STRIDE		GENMASK(18, 16)
+#define CX3_QPC_NO_PREFETCH		BIT(15)
+#define CX3_QPC_LOG_SQ_SIZE		GENMASK(14, 11)
+#define CX3_QPC_LOG_SQ_STRIDE		GENMASK(10, 8)
+#define CX3_QPC_RESERVED_LKEY		BIT(4)	/* opens all of memory */
+/* requester */
+#define CX3_QPC_LOG_ACK_INTERVAL	GENMASK(31, 28)
+#define CX3_QPC_LOG_READS_OUT		GENMASK(23, 21)
+#define CX3_QPC_RETRIES			GENMASK(18, 16)
+#define CX3_QPC_RNR_RETRIES		GENMASK(15, 13)
+#define CX3_QPC_FAST_REG		BIT(11)	/* opens all of memory */
+/* responder */
+#define CX3_QPC_LOG_READS_IN		GENMASK(23, 21)
+#define CX3_QPC_REMOTE_READ		BIT(15)
+#define CX3_QPC_REMOTE_WRITE		BIT(14)
+#define CX3_QPC_REMOTE_ATOMIC		BIT(13)
+#define CX3_QPC_PAGE_OFFSET		GENMASK(11, 6)	/* in place */
+#define CX3_QPC_NO_CREDITS		BIT(4)
+/* receive_psn */
+#define CX3_QPC_RNR_TIMER		GENMASK(28, 24)
+/* xrcd */
+#define CX3_QPC_XRCD			GENMASK(15, 0)
+/* srq */
+#define CX3_QPC_USES_SRQ		BIT(24)
+
+enum cx3_qp_state {
+	CX3_QPS_RESET,
+	CX3_QPS_INIT,
+	CX3_QPS_RTR,
+	CX3_QPS_RTS,
+	CX3_QPS_SQ_ERROR,
+	CX3_QPS_SQ_DRAINED,
+	CX3_QPS_ERROR,
+	CX3_QPS_SQ_DRAINING,
+};
+
+enum cx3_service {
+	CX3_SERVICE_RC	= 0,
+	CX3_SERVICE_UC	= 1,
+	CX3_SERVICE_UD	= 3,
+	CX3_SERVICE_XRC	= 6,
+	CX3_SERVICE_RAW	= 7,	/* QP0 and QP1: software builds the headers */
+};
+
+enum cx3_migration {
+	CX3_MIGRATION_ARMED	= 0,
+	CX3_MIGRATION_REARM	= 1,
+	CX3_MIGRATION_MIGRATED	= 3,
+};
+
+/* The mailbox of every state transition, and of QUERY_QP. */
+struct cx3_qp_mailbox {
+	__be32 optional;
+	__be32 reserved;
+	struct cx3_qp_context context;
+};
+
+CX3_ASSERT_SIZE(cx3_qp_mailbox, 0x100);
+
+/* A transition takes the fields it requires, and those named in @optional. */
+#define CX3_OPT_ALTERNATE_PATH		BIT(0)
+#define CX3_OPT_REMOTE_READ		BIT(1)
+#define CX3_OPT_REMOTE_ATOMIC		BIT(2)
+#define CX3_OPT_REMOTE_WRITE		BIT(3)
+#define CX3_OPT_PKEY_INDEX		BIT(4)
+#define CX3_OPT_QKEY			BIT(5)
+#define CX3_OPT_RNR_TIMER		BIT(6)
+#define CX3_OPT_ROUTE			BIT(7)
+#define CX3_OPT_READS_OUT		BIT(8)
+#define CX3_OPT_READS_IN		BIT(9)
+#define CX3_OPT_MIGRATION		BIT(10)
+#define CX3_OPT_RETRIES			BIT(12)
+#define CX3_OPT_RNR_RETRIES		BIT(13)
+#define CX3_OPT_ACK_TIMEOUT		BIT(14)
+#define CX3_OPT_SCHEDULE		BIT(16)
+#define CX3_OPT_COUNTER			BIT(20)
+
+/* An aligned block: QP0 of both ports, QP1 of both ports, four unused. */
+#define CX3_SPECIAL_QPS			8
+
+#endif

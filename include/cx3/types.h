@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What the hardware layouts need, for the driver and the model alike.
+ *
+ * Everything the card reads or writes is made of big-endian dwords. The masks
+ * that follow a structure apply to one of its members, in CPU byte order.
+ * Bits without a mask are reserved: write zero, ignore when read.
+ */
+#ifndef CX3_TYPES_H
+#define CX3_TYPES_H
+
+#include <linux/types.h>
+
+#ifdef __KERNEL__
+#include <linux/bits.h>
+#include <linux/build_bug.h>
+#include <linux/compiler.h>
+#include <linux/stddef.h>
+#else
+#include "kernel_types.h"
+#endif
+
+#define CX3_ASSERT_SIZE(name, size) \
+	static_assert(sizeof(struct name) == (size))
+#define CX3_ASSERT_OFFSET(name, member, offset) \
+	static_assert(offsetof(struct name, member) == (offset))
+
+/* Commands count in pages of this size, whatever the host's are. */
+#define CX3_PAGE_SHIFT		12
+#define CX3_PAGE_SIZE		BIT(CX3_PAGE_SHIFT)
+
+#define CX3_MAX_PORTS		2
+
+/* Object numbers, ring counters and packet sequence numbers. */
+#define CX3_24_BITS		GENMASK(23, 0)
+
+/* How a queue's context points to the translation entries of its buffer. */
+struct cx3_buffer_ref {
+	__be32 page;
+	__be32 mtt_low;		/* byte offset into the translation table */
+};
+
+#define CX3_BUFFER_LOG_PAGE	GENMASK(29, 24)	/* above CX3_PAGE_SHIFT */
+#define CX3_BUFFER_MTT_HIGH	GENMASK(7, 0)
+
+#endif
