@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Nodes, ports and the links that carry packets between them. */
+#ifndef SIM_FABRIC_H
+#define SIM_FABRIC_H
+
+#include "loop.h"
+#include "wire.h"
+
+#define PORT_GUIDS		128
+#define PORT_PKEYS		128
+#define NODE_DESCRIPTION_SIZE	64
+#define PACKET_MAX		(MAX_MTU + 256)
+
+struct fabric;
+struct port;
+
+/* From the LRH to the ICRC, whose four bytes are left zero. */
+struct packet {
+	struct packet *next;
+	struct port *to;
+	u32 length;
+	u32 sender_qpn;		/* of a packet that a port looped back, else 0 */
+	u8 data[PACKET_MAX] __attribute__((aligned(8)));
+};
+
+/* The contents are not cleared. */
+struct packet *packet_new(void);
+struct packet *packet_clone(const struct packet *packet);
+void packet_free(struct packet *packet);
+
+enum port_state {
+	PORT_DOWN = 1,
+	PORT_INIT,
+	PORT_ARMED,
+	PORT_ACTIVE,
+};
+
+enum port_change {
+	PORT_CHANGED_STATE	= BIT(0),
+	PORT_CHANGED_LID	= BIT(1),
+	PORT_CHANGED_SM_LID	= BIT(2),
+	PORT_CHANGED_SM_SL	= BIT(3),
+	PORT_CHANGED_GID_PREFIX	= BIT(4),
+	PORT_CHANGED_REREGISTER	= BIT(5),
+	PORT_CHANGED_GUIDS	= BIT(6),
+	PORT_CHANGED_PKEYS	= BIT(7),
+	PORT_CHANGED_SL2VL	= BIT(8),
+};
+
+/* What one management request or link event changed. */
+struct port_update {
+	unsigned int changes;	/* enum port_change */
+	u32 block;		/* of 32 GUIDs or P_Keys */
+	u32 entries;		/* which of that block's */
+};
+
+struct port_counters {
+	u64 tx_bytes;
+	u64 rx_bytes;
+	u64 tx_packets;
+	u64 rx_packets;
+};
+
+struct port {
+	struct node *node;
+	u8 number;
+	struct port *peer;
+	enum port_state state;
+
+	u16 lid;
+	u8 lmc;
+	u16 sm_lid;
+	u8 sm_sl;
+	u64 gid_prefix;
+	u64 guids[PORT_GUIDS];
+	u16 pkeys[PORT_PKEYS];
+	u8 sl2vl[8];		/* a nibble for each SL, SL 0 first */
+	u32 capability_mask;
+	u8 mtu_cap;		/* 1 is 256 bytes, 5 is 4096 */
+	u8 data_vls;		/* a plain count */
+	u8 active_mtu;
+	u16 pkey_violations;
+	u16 qkey_violations;
+
+	struct port_counters counters;
+};
+
+struct node_ops {
+	/* Takes the packet. Never called from within port_send(). */
+	void (*receive)(struct port *port, struct packet *packet);
+	void (*updated)(struct port *port, const struct port_update *update);
+	/* The port's agent wants this 256-byte MAD sent to the subnet manager. */
+	void (*trap)(struct port *port, const void *mad);
+};
+
+struct node {
+	struct fabric *fabric;
+	const struct node_ops *ops;
+	char *name;
+	bool is_switch;
+	u64 guid;
+	u64 system_guid;
+	u16 device_id;
+	u32 revision;
+	char description[NODE_DESCRIPTION_SIZE];
+	unsigned int port_count;
+	struct port *ports;	/* by number; 0 is a switch's management port */
+};
+
+struct fabric *fabric_new(struct loop *loop);
+void fabric_free(struct fabric *fabric);
+struct loop *fabric_loop(const struct fabric *fabric);
+
+/* Every struct node, in order of creation. */
+GPtrArray *fabric_nodes(const struct fabric *fabric);
+
+/*
+ * Adds a card with closed ports at their power-on values. The caller has filled
+ * in ops, guid, device_id, revision and port_count.
+ */
+void fabric_add_card(struct fabric *fabric, struct node *node, const char *name);
+void fabric_remove_card(struct node *node);
+
+/* Closes the ports and returns every attribute to its power-on value. */
+void node_reset(struct node *node);
+
+/* The fabric owns the switch. */
+struct node *switch_new(struct fabric *fabric, const char *name, u64 guid,
+			unsigned int port_count);
+
+void link_connect(struct port *a, struct port *b);
+void link_disconnect(struct port *port);
+
+/* A link trains a little after both of its ends are open. */
+void port_open(struct port *port);
+void port_close(struct port *port);
+
+/*
+ * Both take the packet and queue it. port_send() puts it on the cable, or drops
+ * it if the port's state forbids that. port_loop_back() gives it to the same
+ * port's receiver, whatever the state.
+ */
+void port_send(struct port *port, struct packet *packet);
+void port_loop_back(struct port *port, struct packet *packet);
+
+static inline bool port_owns_lid(const struct port *port, u16 lid)
+{
+	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
+}
+
+static inline u8 port_sl_to_vl(const struct port *port, u8 sl)
+{
+	return (port->sl2vl[sl / 2] >> (sl % 2 ? 0 : 4)) & 0xf;
+}
+
+#endif
