@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The "on" command of a guest: runs a command on another node."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+
+from . import wire
+
+USAGE = "usage: on NODE COMMAND [ARGUMENT...]\n       on NODE 'SHELL SCRIPT'"
+
+
+def _forward_input(agent: int) -> None:
+    if not os.isatty(0):
+        while data := os.read(0, wire.CHUNK):
+            wire.send(agent, wire.STDIN, 0, data)
+    wire.send(agent, wire.STDIN, 0, b"")
+
+
+def main(arguments: list[str]) -> int:
+    if len(arguments) < 2:
+        print(USAGE, file=sys.stderr)
+        return 2
+    node, *argv = arguments
+    if len(argv) == 1:
+        argv = ["sh", "-c", argv[0]]
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(wire.AGENT_SOCKET)
+    agent = connection.detach()
+    wire.send(agent, wire.START, 0, wire.pack_start(node, "", argv))
+    threading.Thread(target=_forward_input, args=[agent], daemon=True).start()
+    while frame := wire.receive(agent):
+        kind, _, payload = frame
+        if kind == wire.EXIT:
+            return payload[0]
+        wire.write_all(1 if kind == wire.STDOUT else 2, payload)
+    print("on: the agent is gone", file=sys.stderr)
+    return 125

@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The command line of cx3lab."""
+
+import argparse
+import dataclasses
+import re
+import signal
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+
+from . import attach, options
+from .errors import LAB_FAILED, LabError
+from .lab import Lab
+from .options import Options
+from .progress import say
+from .root import ensure_root
+
+KILLED = 128
+
+
+class _Terminated(BaseException):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    raise _Terminated(number)
+
+
+def _at_least(minimum: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"must be at least {minimum}")
+        return int(text)
+
+    return number
+
+
+def _size(text: str) -> str:
+    if not re.fullmatch(r"[1-9]\d*[MG]", text.upper()):
+        raise argparse.ArgumentTypeError("must look like 512M or 2G")
+    return text.upper()
+
+
+def _folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a folder")
+    return Path(text).resolve()
+
+
+def _add_lab_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--driver", choices=options.DRIVERS,
+        help="which driver gets the cards (%(default)s)")
+    add("--kernel", choices=options.KERNELS,
+        help="Debian's 6.12 or the checking build (%(default)s)")
+    add("--cpus", type=_at_least(1), metavar="N",
+        help="of each guest (%(default)s)")
+    add("--memory", type=_size, metavar="SIZE",
+        help="of each guest (1G, or what the kernel needs)")
+    add("--nodes", type=_at_least(1), metavar="N", help="guests (%(default)s)")
+    add("--hcas", type=_at_least(0), metavar="N",
+        help="cards in each guest (%(default)s)")
+    add("--ports", type=int, choices=(1, 2), help="of each card")
+    add("--personality", choices=options.PERSONALITIES,
+        help="what the cards claim to be (%(default)s)")
+    add("--iommu", action="store_true", help="add a strict virtual IOMMU")
+    add("--intx", action="store_true", help="give the cards no MSI-X")
+    add("--no-sm", dest="sm", action="store_false", help="do not start opensm")
+    add("--accel", choices=options.ACCELERATORS,
+        help="how QEMU runs the guests (%(default)s)")
+    add("--share", type=_folder, metavar="DIR",
+        help="mount DIR at /share and work there")
+    add("--logs", type=Path, metavar="DIR",
+        help="keep the logs in DIR (otherwise kept on failure)")
+    add("--timeout", type=_at_least(1), metavar="SECONDS",
+        help="then dump tasks and the model's state, and fail (%(default)s)")
+    parser.set_defaults(**dataclasses.asdict(Options()))
+
+
+def lab_options(arguments: argparse.Namespace) -> Options:
+    return Options(**{field.name: getattr(arguments, field.name)
+                      for field in dataclasses.fields(Options)})
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    with Lab(lab_options(arguments)) as lab:
+        status = attach.run_command(lab, arguments.command)
+        lab.failed = status != 0
+    return status
+
+
+def _shell(arguments: argparse.Namespace) -> int:
+    with Lab(lab_options(arguments)) as lab:
+        return attach.run_shell(lab)
+
+
+def _exec(arguments: argparse.Namespace) -> int:
+    return subprocess.call(ensure_root().command(arguments.command,
+                                                 share=arguments.share))
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cx3lab", description="Boot guests on emulated ConnectX-3 cards.")
+    commands = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def action(name: str, handler: Callable[[argparse.Namespace], int],
+               summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(handler=handler)
+        return command
+
+    run = action("run", _run, "boot, and run a command on the first node")
+    _add_lab_options(run)
+    run.add_argument("command", nargs="+", metavar="COMMAND")
+    _add_lab_options(action("shell", _shell, "boot, and open a shell"))
+    execute = action("exec", _exec, "run a command in the build root")
+    execute.add_argument("--share", type=_folder, metavar="DIR",
+                         help="mount DIR at /share")
+    execute.add_argument("command", nargs="+", metavar="COMMAND")
+    return parser
+
+
+def main(argv: list[str]) -> int:
+    arguments = make_parser().parse_args(argv)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _terminate)
+    try:
+        status: int = arguments.handler(arguments)
+        return status
+    except (LabError, OSError) as error:
+        say(str(error))
+        return LAB_FAILED
+    except _Terminated as stop:
+        return KILLED + stop.number

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Finds the lines of a growing log that fail a run."""
+
+import re
+import time
+from pathlib import Path
+
+KERNEL_TROUBLE = re.compile(
+    r"\] (WARNING:|(kernel |watchdog: )?BUG[: ]|Oops|UBSAN:|Kernel panic"
+    r"|INFO: (task .* blocked|trying to register non-static key)"
+    r"|rcu: INFO: |kmemleak: \d+ new suspected|DMAR: .*[Ff]ault (addr|status)"
+    r"|irq \d+: nobody cared|.*-+\[ cut here \])")
+BROKEN_RULE = re.compile(r"^violation:", re.MULTILINE)
+
+
+class LogWatch:
+    def __init__(self, log: Path, pattern: re.Pattern[str]) -> None:
+        self._log = log
+        self._pattern = pattern
+        self._position = 0
+
+    def new_matches(self) -> list[str]:
+        """Matches among the lines completed since the last call."""
+        if not self._log.exists():
+            return []
+        with self._log.open("rb") as log:
+            log.seek(self._position)
+            lines, newline, _ = log.read().rpartition(b"\n")
+        self._position += len(lines) + len(newline)
+        return [line for line in lines.decode(errors="replace").splitlines()
+                if self._pattern.search(line)]
+
+    def wait(self, limit: float) -> bool:
+        deadline = time.monotonic() + limit
+        while not self.new_matches():
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.1)
+        return True

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The running model of a lab's cards and switch."""
+
+import json
+import select
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .errors import LabError, tail
+from .logwatch import BROKEN_RULE, LogWatch
+from .options import Options
+from .paths import in_root
+from .progress import stop_process
+from .root import Root
+
+ANSWER_SECONDS = 30
+RULE_BROKEN_STATUS = 3
+
+
+def model_arguments(options: Options) -> list[str]:
+    arguments = ["--cards", str(options.cards),
+                 "--personality", options.personality]
+    if options.ports:
+        arguments += ["--ports", str(options.ports)]
+    if options.intx:
+        arguments += ["--msix-vectors", "0"]
+    return arguments
+
+
+class Model:
+    def __init__(self, root: Root, options: Options, run: Path) -> None:
+        self._root = root
+        self._run = in_root(run)
+        self._log = run / "logs/cx3sim.log"
+        self.violations = LogWatch(self._log, BROKEN_RULE)
+        argv = [f"{self._run}/cx3sim", "--dir", str(self._run),
+                *model_arguments(options)]
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                root.command(argv, forks=False), stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE, stderr=log, start_new_session=True)
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def wait_until_ready(self) -> None:
+        output = self._process.stdout
+        assert output is not None
+        ready, _, _ = select.select([output], [], [], ANSWER_SECONDS)
+        if not ready or output.readline() != b"ready\n":
+            raise LabError(f"the model did not start:\n{tail(self._log)}")
+
+    def control(self, *arguments: str) -> str:
+        """The output of cx3ctl."""
+        argv = [f"{self._run}/cx3ctl", "--socket",
+                f"{self._run}/control.sock", *arguments]
+        title = f"cx3ctl {' '.join(arguments)}"
+        try:
+            done = subprocess.run(self._root.command(argv, forks=False),
+                                  stdin=subprocess.DEVNULL, text=True,
+                                  capture_output=True, timeout=ANSWER_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise LabError(f"{title}: the model does not answer") from None
+        if done.returncode:
+            raise LabError(f"{title}: {done.stderr.strip()}")
+        return done.stdout
+
+    def query(self, *arguments: str) -> Any:
+        return json.loads(self.control("--json", *arguments))
+
+    def switch_bytes(self) -> int:
+        """The bytes that the switch has sent to cards."""
+        return sum(port["tx_bytes"] for port in self.query("counters")
+                   if port["node"].startswith("switch"))
+
+    def stop(self) -> list[str]:
+        """Returns what was wrong with the way it ended."""
+        was_running = self.running
+        status = stop_process(self._process, signal.SIGTERM, ANSWER_SECONDS)
+        if self._process.stdout:
+            self._process.stdout.close()
+        if was_running and status == 0:
+            return []
+        if status == RULE_BROKEN_STATUS and BROKEN_RULE.search(
+                self._log.read_text(errors="replace")):
+            return []  # self.violations reports each one.
+        return [f"the model ended with status {status}:\n{tail(self._log)}"]

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""One running guest, and the commands in it."""
+
+import json
+import re
+import signal
+import socket
+import subprocess
+import threading
+from collections.abc import Callable
+
+from . import wire
+from .errors import LabError, LabTimeout, tail
+from .link import Link
+from .logwatch import KERNEL_TROUBLE, LogWatch
+from .progress import stop_process
+from .qemu import Machine, node_name
+from .root import Root
+
+COMMAND_SECONDS = 300
+TASK_DUMP_END = re.compile("Showing busy workqueues")
+
+Sink = Callable[[int, bytes], None]
+
+
+class CommandFailed(LabError):
+    """A command that had to succeed did not."""
+
+
+class Job:
+    """A command in a guest. Its output is kept, unless a sink takes it."""
+
+    def __init__(self, node: "Node", argv: list[str], title: str,
+                 sink: Sink | None = None, terminal: str = "") -> None:
+        self._node = node
+        self._title = title
+        self._sink = sink or self._keep
+        self._kept: list[tuple[int, bytes]] = []
+        self._status: int | None = None
+        self._ended = threading.Event()
+        self._channel = node.link.start(argv, self._receive, terminal)
+
+    @property
+    def stdout(self) -> str:
+        return self._text(wire.STDOUT)
+
+    @property
+    def output(self) -> str:
+        """Standard output and standard error, as they came."""
+        return self._text(wire.STDOUT, wire.STDERR)
+
+    def feed(self, data: bytes) -> None:
+        """Send input. Empty data ends it."""
+        self._node.link.send(wire.STDIN, self._channel, data)
+
+    def terminate(self) -> None:
+        self._node.link.send(wire.HANG_UP, self._channel)
+
+    def wait(self, limit: float | None = COMMAND_SECONDS) -> int:
+        """The exit status."""
+        if not self._ended.wait(limit):
+            raise LabTimeout(f"{self._node.name}: timed out after "
+                             f"{limit:.0f} s: {self._title}\n{self.output}"
+                             .rstrip())
+        if self._status is None:
+            raise self._node.stopped_error()
+        return self._status
+
+    def finish(self, limit: float = COMMAND_SECONDS) -> str:
+        """The standard output of a command that must succeed."""
+        if status := self.wait(limit):
+            raise CommandFailed(f"{self._node.name}: status {status} from: "
+                                f"{self._title}\n{self.output}".rstrip())
+        return self.stdout
+
+    def _receive(self, kind: int, payload: bytes) -> None:
+        if kind in (wire.STDOUT, wire.STDERR):
+            self._sink(kind, payload)
+            return
+        if kind == wire.EXIT:
+            self._status = payload[0]
+        self._ended.set()
+
+    def _keep(self, kind: int, payload: bytes) -> None:
+        self._kept.append((kind, payload))
+
+    def _text(self, *kinds: int) -> str:
+        chunks = (data for kind, data in self._kept if kind in kinds)
+        return b"".join(chunks).decode(errors="replace")
+
+
+class Node:
+    def __init__(self, root: Root, machine: Machine, index: int,
+                 links: dict[str, Link]) -> None:
+        self.name = node_name(index)
+        self.console = machine.console(index)
+        self.trouble = LogWatch(self.console, KERNEL_TROUBLE)
+        self._log = machine.logs / f"{self.name}.qemu"
+        agent, their_agent = socket.socketpair()
+        self._monitor, their_monitor = socket.socketpair()
+        with their_agent, their_monitor, self._log.open("wb") as log:
+            theirs = their_agent.fileno(), their_monitor.fileno()
+            self._qemu = subprocess.Popen(
+                root.command(machine.command(index, *theirs), forks=False,
+                             share=machine.options.share),
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                pass_fds=theirs, start_new_session=True)
+        self.link = links[self.name] = Link(agent, links)
+
+    def wait_for_boot(self, limit: float) -> None:
+        if not self.link.greeted.wait(limit):
+            raise LabTimeout(f"{self.name}: timed out while booting:\n"
+                             f"{tail(self.console)}")
+        if self.link.lost:
+            raise self.stopped_error()
+
+    def start(self, script: str) -> Job:
+        """Start a shell script, which stops at its first failure."""
+        job = Job(self, ["bash", "-e", "-o", "pipefail", "-c", script],
+                  script.strip())
+        job.feed(b"")
+        return job
+
+    def run(self, script: str, limit: float = COMMAND_SECONDS) -> str:
+        """The standard output of a shell script that must succeed."""
+        return self.start(script).finish(limit)
+
+    def stopped_error(self) -> LabError:
+        return LabError(f"{self.name} stopped. Its console ends:\n"
+                        f"{tail(self.console, 40)}\n  QEMU said:\n"
+                        f"{tail(self._log) or '    nothing'}")
+
+    def dump_tasks(self) -> None:
+        """Put CPU and task backtraces on the console, without the agent."""
+        if self.link.lost:
+            return
+        dumped = LogWatch(self.console, TASK_DUMP_END)
+        dumped.new_matches()
+        requests: list[object] = [{"execute": "qmp_capabilities"}]
+        for letter in "lt":
+            keys = [{"type": "qcode", "data": key}
+                    for key in ("alt", "sysrq", letter)]
+            requests.append({"execute": "send-key",
+                             "arguments": {"keys": keys}})
+        self._monitor.sendall("".join(map(json.dumps, requests)).encode())
+        dumped.wait(20)
+
+    def stop(self) -> None:
+        stop_process(self._qemu, signal.SIGTERM)
+        self._monitor.close()

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Where things are, on the host and inside the build root."""
+
+import os
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SCRIPTS = CHECKOUT / "scripts"
+
+CHECKOUT_IN_ROOT = Path("/src")
+CACHE_IN_ROOT = Path("/cache")
+SHARE_IN_ROOT = Path("/share")
+
+
+def cache_dir() -> Path:
+    if chosen := os.environ.get("CX3LAB_CACHE"):
+        return Path(chosen).resolve()
+    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(base).resolve() / "cx3lab"
+
+
+def in_root(path: Path) -> Path:
+    """The name of a cached file as seen from inside the build root."""
+    return CACHE_IN_ROOT / path.relative_to(cache_dir())

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The QEMU command line of one guest."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from .kernels import Kernel
+from .options import Options
+from .paths import CHECKOUT_IN_ROOT, SHARE_IN_ROOT, in_root
+
+# QEMU gives up on a model that is silent for this long.
+MODEL_TIMEOUT_MS = 60000
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What the guests of a lab have in common."""
+
+    options: Options
+    kernel: Kernel
+    root_disk: Path
+    initramfs: Path
+    run: Path
+
+    @property
+    def logs(self) -> Path:
+        return self.run / "logs"
+
+    def console(self, index: int) -> Path:
+        return self.logs / f"{node_name(index)}.console"
+
+    def command(self, index: int, agent_fd: int, monitor_fd: int) -> list[str]:
+        return [
+            # TMPDIR takes what the guest writes to its disks.
+            "env", f"TMPDIR={in_root(self.run)}", "qemu-system-x86_64",
+            "-name", node_name(index), "-nodefaults", "-no-user-config",
+            "-display", "none", "-no-reboot",
+            *self._platform(),
+            "-kernel", str(in_root(self.kernel.image)),
+            "-initrd", str(in_root(self.initramfs)),
+            "-append", " ".join(self._kernel_arguments(index)),
+            "-serial", f"file:{in_root(self.console(index))}",
+            "-chardev", f"socket,id=monitor,fd={monitor_fd}",
+            "-mon", "chardev=monitor,mode=control",
+            *self._storage(), *self._ports(agent_fd), *self._cards(index),
+        ]
+
+    def _platform(self) -> list[str]:
+        options = self.options
+        memory = options.memory or self.kernel.default_memory
+        # Newer CPUs only add vector instructions that are slow to emulate.
+        cpu = "host" if options.accel == "kvm" else "Nehalem"
+        arguments = [
+            "-machine", "q35,memory-backend=ram,sata=off,smbus=off",
+            "-accel", options.accel, "-cpu", cpu, "-smp", str(options.cpus),
+            "-object", f"memory-backend-memfd,id=ram,size={memory},share=on",
+            # Leaves PCI Express error reporting and hot plug to the kernel.
+            "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+        ]
+        if options.iommu:
+            arguments += ["-device",
+                          "intel-iommu,caching-mode=on,intremap=off"]
+        return arguments
+
+    def _kernel_arguments(self, index: int) -> list[str]:
+        options = self.options
+        iommu = "on iommu.strict=1" if options.iommu else "off"
+        return [
+            "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
+            "oops=panic", "sysrq_always_enabled", "log_buf_len=4M",
+            "mitigations=off", "cryptomgr.notests", f"intel_iommu={iommu}",
+            # A busy host makes the guest's clocks look broken.
+            "no_timer_check", "tsc=reliable",
+            f"CX3LAB_NODE={node_name(index)}",
+            f"CX3LAB_NODES={options.nodes}",
+            f"CX3LAB_HCAS={options.hcas}",
+            f"CX3LAB_DRIVER={options.driver}",
+            f"CX3LAB_SHARE={int(options.share is not None)}",
+        ]
+
+    def _storage(self) -> list[str]:
+        arguments = []
+        for disk in (self.root_disk, self.kernel.modules_disk):
+            arguments += ["-drive", f"file={in_root(disk)},format=raw,"
+                          "if=virtio,snapshot=on"]
+        folders = {"checkout": f"{CHECKOUT_IN_ROOT},readonly=on",
+                   "logs": str(in_root(self.logs))}
+        if self.options.share:
+            folders["share"] = str(SHARE_IN_ROOT)
+        for tag, path in folders.items():
+            arguments += ["-virtfs", f"local,mount_tag={tag},path={path},"
+                          "security_model=none,multidevs=remap"]
+        return arguments
+
+    def _ports(self, agent_fd: int) -> list[str]:
+        ports = {}
+        if self.options.cards:
+            ports["control"] = f"path={in_root(self.run / 'control.sock')}"
+        ports["agent"] = f"fd={agent_fd}"
+        arguments = ["-device", "virtio-serial-pci,max_ports=4"]
+        for name, address in ports.items():
+            arguments += [
+                "-chardev", f"socket,id={name},{address}",
+                "-device", f"virtserialport,chardev={name},name={name}"]
+        return arguments
+
+    def _cards(self, index: int) -> list[str]:
+        arguments = []
+        for slot in range(self.options.hcas):
+            card = index * self.options.hcas + slot
+            path = in_root(self.run / f"card{card}.sock")
+            device = {"driver": "vfio-user-pci", "id": f"hca{slot}",
+                      "bus": f"port{slot}", "x-msg-timeout": MODEL_TIMEOUT_MS,
+                      "socket": {"type": "unix", "path": str(path)}}
+            arguments += [
+                "-device", f"pcie-root-port,id=port{slot},chassis={slot + 1}",
+                "-device", json.dumps(device)]
+        return arguments
+
+
+def node_name(index: int) -> str:
+    return f"node{index + 1}"

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The Debian 13 root that holds the compilers, QEMU and the guests' files."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, host
+from .errors import LabError
+from .paths import CACHE_IN_ROOT, CHECKOUT, SCRIPTS, cache_dir, in_root
+from .progress import run_step, say
+
+SUITE = "trixie"
+SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
+
+
+def jobs() -> str:
+    """The option that makes make use every CPU."""
+    return f"-j{len(os.sched_getaffinity(0))}"
+
+
+@dataclass(frozen=True)
+class Root:
+    folder: Path
+
+    @property
+    def tree(self) -> Path:
+        return self.folder / "tree"
+
+    def command(self, argv: Sequence[str | Path], *, forks: bool = True,
+                share: Path | None = None) -> list[str]:
+        """The host command that runs argv in the root, and dies with the lab.
+
+        A command that forks gets a PID namespace, so its children die too.
+        Any other keeps the process ID that the caller sees, and its signals.
+        """
+        environment = {
+            "PATH": SEARCH_PATH,
+            "HOME": "/tmp",
+            "LANG": "C.UTF-8",
+            "TERM": os.environ.get("TERM", "dumb"),
+            "CX3LAB_CACHE": str(CACHE_IN_ROOT),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        own_pids = ["--pid", "--kill-child", "--mount-proc"] if forks else []
+        return [
+            *DIES_WITH_PARENT, *host.unshare_command(), *own_pids,
+            "env", "-i", *(f"{k}={v}" for k, v in environment.items()),
+            str(SCRIPTS / "enter-root"), str(self.tree), str(CHECKOUT),
+            str(cache_dir()), str(share or ""), *map(str, argv),
+        ]
+
+    def step(self, title: str, argv: Sequence[str | Path], log: Path,
+             limit: float = 900) -> None:
+        run_step(title, self.command(argv), log, limit)
+
+    def version(self, package: str) -> str:
+        status = (self.tree / "var/lib/dpkg/status").read_text()
+        for record in status.split("\n\n"):
+            if record.startswith(f"Package: {package}\n"):
+                return record.partition("\nVersion: ")[2].split()[0]
+        raise LabError(f"{package} is not installed in {self.tree}")
+
+    def make_disk(self, content: Path, image: Path, size: str) -> None:
+        """Write a sparse ext4 image of a cached folder."""
+        image.unlink(missing_ok=True)
+        self.step(f"writing {image.name}",
+                  ["mke2fs", "-q", "-t", "ext4", "-O", "^has_journal",
+                   "-E", "lazy_itable_init=0", "-d", in_root(content),
+                   in_root(image), size], image.with_suffix(".log"))
+
+    def guest_disk(self) -> Path:
+        def build(folder: Path) -> None:
+            self.make_disk(self.tree, folder / "root.img", "8G")
+
+        return cache.entry("disk", [self.folder.name], build) / "root.img"
+
+
+def ensure_root() -> Root:
+    packages = cache.read_list(SCRIPTS / "packages.list")
+
+    def build(folder: Path) -> None:
+        host.install_packages(folder / "host.log")
+        say(f"installing Debian {SUITE} in {folder}; this happens once")
+        # TERM, because mmdebstrap has mounts and a folder to clean up.
+        run_step("installing the build root",
+                 ["setpriv", "--pdeathsig", "TERM",
+                  str(SCRIPTS / "bootstrap-root"), str(folder / "tree"),
+                  SUITE, str(host.KEYRING), ",".join(packages)],
+                 folder / "bootstrap.log", 3600)
+
+    host.check_namespaces()
+    return Root(cache.entry("root", [SUITE, *packages], build))

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The private folder of each run, and what is kept of it."""
+
+import fcntl
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from . import cache
+from .paths import cache_dir
+
+KEPT_FAILURES = 20
+
+
+class RunFolder:
+    """Stays locked while its lab lives, so leftovers can be told apart."""
+
+    def __init__(self) -> None:
+        with cache.locked(cache_dir() / "runs") as runs:
+            _remove_abandoned(runs)
+            self.path = Path(tempfile.mkdtemp(
+                prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
+            self._lock = (self.path / ".lock").open("w")
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.logs = self.path / "logs"
+        self.logs.mkdir()
+
+    def keep_logs(self, target: Path | None) -> Path:
+        if target is None:
+            failures = cache_dir() / "failures"
+            for old in sorted(failures.glob("*"))[:1 - KEPT_FAILURES]:
+                shutil.rmtree(old, ignore_errors=True)
+            target = failures / self.path.name
+        shutil.copytree(self.logs, target, dirs_exist_ok=True)
+        return target
+
+    def remove(self) -> None:
+        with cache.locked(self.path.parent):
+            shutil.rmtree(self.path)
+        self._lock.close()
+
+
+def _remove_abandoned(runs: Path) -> None:
+    for lock_file in runs.glob("*/.lock"):
+        with lock_file.open("w") as lock:
+            if cache.try_lock(lock.fileno()):
+                shutil.rmtree(lock_file.parent)
