@@ -51,4 +51,28 @@ void task_init(struct task *task, struct loop *loop,
 void task_schedule(struct task *task);
 void task_cancel(struct task *task);
 
+/* Level-triggered. May be stopped or freed from any callback, its own too. */
+struct watch {
+	struct loop *loop;		/* NULL unless started */
+	void (*ready)(struct watch *watch);
+	int fd;
+	bool for_output;
+};
+
+/* Waits for input. False, with errno set, if @fd cannot be watched. */
+bool watch_start(struct watch *watch, struct loop *loop, int fd,
+		 void (*ready)(struct watch *watch));
+
+/* Waits for room to write instead of input, or the other way round. */
+void watch_for_output(struct watch *watch, bool for_output);
+
+/* Stops the watch, if it was started, and closes its descriptor. */
+void watch_close(struct watch *watch);
+
+/* One round of descriptors, timers and tasks. A timeout of -1 has no end. */
+void loop_run_once(struct loop *loop, int timeout_ms);
+
+void loop_run(struct loop *loop);
+void loop_quit(struct loop *loop);
+
 #endif

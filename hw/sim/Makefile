@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+#   make [O=DIR]                  cx3sim and cx3ctl
+#   make check [TESTS="loop dma"] unit tests, under ASan and UBSan
+#   make tidy                     clang-tidy; any finding fails
+
+O ?= ../../build/sim
+CFLAGS ?= -O2 -g
+CLANG_TIDY ?= clang-tidy
+PKG_CONFIG ?= pkg-config
+TEST_TIMEOUT ?= 300
+
+PACKAGES := glib-2.0 json-c
+ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(shell $(PKG_CONFIG) --exists $(PACKAGES) && echo found),found)
+$(error GLib or json-c is missing: apt-get install pkgconf libglib2.0-dev libjson-c-dev)
+endif
+endif
+
+SIM_FLAGS := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing -I. -I../../include \
+	-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+SIM_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES))
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+
+MODEL := $(filter-out main.c ctl.c,$(wildcard *.c card/*.c fabric/*.c))
+HELPERS := $(filter-out tests/test_%,$(wildcard tests/*.c))
+TESTS := $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
+SOURCES := main.c ctl.c $(MODEL) $(HELPERS) $(TESTS:%=tests/test_%.c)
+
+# Everything is built a second time, with the sanitizers, in here.
+CHECK := $(O)/check
+
+all: $(O)/cx3sim $(O)/cx3ctl
+
+ifneq ($(V),1)
+Q := @
+say = @printf '  %-7s %s\n' $(1) $(2) >&2
+endif
+
+define compile
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(SIM_FLAGS) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c -o $@ $<
+endef
+
+define archive
+	$(Q)rm -f $@
+	$(Q)$(AR) rcs $@ $^
+endef
+
+define link
+	$(call say,LD,$(@F))
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(1) -o $@ $^ $(SIM_LIBS)
+endef
+
+$(O)/%.o: %.c Makefile
+	$(call compile)
+
+$(O)/libsim.a: $(MODEL:%.c=$(O)/%.o)
+	$(archive)
+
+$(O)/cx3sim: $(O)/main.o $(O)/libsim.a
+	$(call link)
+
+$(O)/cx3ctl: $(O)/ctl.o $(O)/socket.o $(O)/loop.o
+	$(call link)
+
+$(CHECK)/%.o: %.c Makefile
+	$(call compile,$(SANITIZE))
+
+$(CHECK)/libsim.a: $(patsubst %.c,$(CHECK)/%.o,$(MODEL) $(HELPERS))
+	$(archive)
+
+$(CHECK)/cx3sim: $(CHECK)/main.o $(CHECK)/libsim.a
+	$(call link,$(SANITIZE))
+
+$(CHECK)/cx3ctl: $(CHECK)/ctl.o $(CHECK)/libsim.a
+	$(call link,$(SANITIZE))
+
+$(CHECK)/test_%: $(CHECK)/tests/test_%.o $(CHECK)/libsim.a
+	$(call link,$(SANITIZE))
+
+$(CHECK)/test_control: | $(CHECK)/cx3ctl
+$(CHECK)/test_programs: | $(CHECK)/cx3sim $(CHECK)/cx3ctl
+
+# GLib's slice allocator would hide leaks and stale pointers from ASan.
+check: $(TESTS:%=$(CHECK)/test_%)
+	@failed=; for test in $^; do \
+		G_SLICE=always-malloc timeout $(TEST_TIMEOUT) $$test --tap || \
+			failed="$$failed $${test##*/}"; \
+	done; \
+	[ -z "$$failed" ] || { echo "# failed:$$failed"; exit 1; }
+
+tidy: $(SOURCES:%=tidy/%)
+
+tidy/%: %
+	$(call say,TIDY,$<)
+	$(Q)$(CLANG_TIDY) --quiet $< -- $(SIM_FLAGS) -fno-caret-diagnostics
+
+clean:
+	rm -rf $(CHECK)
+	rm -f $(O)/cx3sim $(O)/cx3ctl $(O)/libsim.a $(SOURCES:%.c=$(O)/%.[od])
+
+-include $(SOURCES:%.c=$(O)/%.d) $(SOURCES:%.c=$(CHECK)/%.d)
+
+.PHONY: all check tidy clean
+.SECONDARY: $(TESTS:%=$(CHECK)/tests/test_%.o)
+.DELETE_ON_ERROR:
