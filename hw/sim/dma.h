@@ -29,4 +29,6 @@ bool dma_read(struct dma_space *space, u64 address, void *to, size_t length);
 bool dma_write(struct dma_space *space, u64 address, const void *from,
 	       size_t length);
 
+void dma_unmap_all(struct dma_space *space);
+
 #endif
