@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Offers a PCI function to one virtual machine at a time, over vfio-user. */
+#ifndef SIM_VFIO_H
+#define SIM_VFIO_H
+
+#include "loop.h"
+#include "pci.h"
+
+struct vfio_server;
+
+/* NULL, with errno set, if it cannot listen on @path. */
+struct vfio_server *vfio_server_new(struct loop *loop, const char *path,
+				    struct pci_function *function);
+void vfio_server_free(struct vfio_server *server);
+
+#endif
