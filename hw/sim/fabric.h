@@ -10,6 +10,7 @@
 #define PORT_PKEYS		128
 #define NODE_DESCRIPTION_SIZE	64
 #define PACKET_MAX		(MAX_MTU + 256)
+#define SWITCH_MAX_PORTS	254
 
 struct fabric;
 struct port;
@@ -20,6 +21,8 @@ struct packet {
 	struct port *to;
 	u32 length;
 	u32 sender_qpn;		/* of a packet that a port looped back, else 0 */
+	u8 hops;		/* switches passed */
+	bool looped_back;
 	u8 data[PACKET_MAX] __attribute__((aligned(8)));
 };
 
@@ -61,6 +64,17 @@ struct port_counters {
 	u64 rx_packets;
 };
 
+/* Totals too, which nothing clears but node_reset(). */
+enum port_event {
+	PORT_LINK_DOWNS,
+	PORT_RX_ERRORS,		/* malformed */
+	PORT_RELAY_ERRORS,	/* a switch had no route */
+	PORT_TX_DISCARDS,	/* too long, or the state forbade it */
+	PORT_TX_MULTICAST,
+	PORT_RX_MULTICAST,
+	PORT_EVENTS
+};
+
 struct port {
 	struct node *node;
 	u8 number;
@@ -83,6 +97,11 @@ struct port {
 	u16 qkey_violations;
 
 	struct port_counters counters;
+	u64 events[PORT_EVENTS];
+
+	/* Private to fabric/. */
+	struct link_end *link;
+	struct port_agent *agent;
 };
 
 struct node_ops {
@@ -108,6 +127,8 @@ struct node {
 };
 
 struct fabric *fabric_new(struct loop *loop);
+
+/* Frees the switches, and removes the cards that are left. */
 void fabric_free(struct fabric *fabric);
 struct loop *fabric_loop(const struct fabric *fabric);
 
@@ -124,7 +145,7 @@ void fabric_remove_card(struct node *node);
 /* Closes the ports and returns every attribute to its power-on value. */
 void node_reset(struct node *node);
 
-/* The fabric owns the switch. */
+/* The fabric owns the switch, which has 1 to SWITCH_MAX_PORTS ports. */
 struct node *switch_new(struct fabric *fabric, const char *name, u64 guid,
 			unsigned int port_count);
 

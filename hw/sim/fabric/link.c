@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Link training and the port state machine. */
+#include "link.h"
+
+/* What a port shows while it has no link. */
+static const struct link_rates idle_rates = {
+	.width = WIDTH_4X,
+	.speed = SPEED_SDR,
+};
+
+static const struct link_rates supported_rates = {
+	.width = LINK_WIDTHS,
+	.speed = LINK_SPEEDS,
+	.ext_speed = EXT_SPEED_FDR,
+	.vendor_speed = VENDOR_SPEED_FDR10,
+};
+
+static const struct port_update state_update = {
+	.changes = PORT_CHANGED_STATE,
+};
+
+void port_notify(struct port *port, const struct port_update *update)
+{
+	const struct node_ops *ops = port->node->ops;
+
+	if (update->changes && ops && ops->updated)
+		ops->updated(port, update);
+}
+
+void port_set_state(struct port *port, enum port_state state)
+{
+	if (port->state == state)
+		return;
+	port->state = state;
+	port_notify(port, &state_update);
+}
+
+static u8 highest_bit(u8 mask)
+{
+	return mask ? BIT(g_bit_nth_msf(mask, -1)) : 0;
+}
+
+static struct link_rates best_rates(const struct link_rates *a,
+				    const struct link_rates *b)
+{
+	struct link_rates best = {
+		.width = highest_bit(a->width & b->width),
+		.speed = highest_bit(a->speed & b->speed),
+		.ext_speed = highest_bit(a->ext_speed & b->ext_speed),
+	};
+
+	if (!best.ext_speed && best.speed == SPEED_QDR)
+		best.vendor_speed = a->vendor_speed & b->vendor_speed;
+	return best;
+}
+
+/*
+ * The MTU and VLs start at what a subnet manager would choose, because opensm
+ * restarts a link whose values it has to change.
+ */
+static void end_train(struct port *port, const struct link_rates *rates)
+{
+	port->link->trained = true;
+	port->link->active = *rates;
+	port->link->operational_vls = MIN(port->data_vls, port->peer->data_vls);
+	port->active_mtu = MIN(port->mtu_cap, port->peer->mtu_cap);
+}
+
+static void training_done(struct timer *timer)
+{
+	struct link_end *end = container_of(timer, struct link_end, training);
+	struct port *port = end->port, *peer = port->peer;
+
+	if (!end->trained) {
+		struct link_rates rates = best_rates(&end->enabled,
+						     &peer->link->enabled);
+
+		if (!rates.width || !rates.speed)
+			return;
+		end_train(port, &rates);
+		end_train(peer, &rates);
+	}
+	port_set_state(port, PORT_INIT);
+	/* The first end's owner may have closed it on hearing the news. */
+	if (peer->link->trained)
+		port_set_state(peer, PORT_INIT);
+}
+
+static bool end_is_ready(const struct port *port)
+{
+	return port && port->link->open && !port->link->disabled;
+}
+
+static void start_training(struct port *port)
+{
+	if (!end_is_ready(port) || !end_is_ready(port->peer))
+		return;
+	timer_stop(&port->peer->link->training);
+	timer_start(&port->link->training, LINK_TRAINING_TIME);
+}
+
+static void end_untrain(struct port *port)
+{
+	timer_stop(&port->link->training);
+	port->events[PORT_LINK_DOWNS] += port->link->trained;
+	port->link->trained = false;
+	port->link->active = idle_rates;
+}
+
+static void link_drop(struct port *port, struct port *peer)
+{
+	if (!peer)
+		return;
+	end_untrain(port);
+	end_untrain(peer);
+	port_set_state(port, PORT_DOWN);
+	port_set_state(peer, PORT_DOWN);
+}
+
+void link_retrain(struct port *port, bool disable)
+{
+	port->link->disabled = disable;
+	link_drop(port, port->peer);
+	start_training(port);
+}
+
+/* SMPs still pass meanwhile, so the Set that asked for this gets its answer. */
+void link_restart(struct port *port)
+{
+	struct port *peer = port->peer;
+
+	if (!port->link->trained)
+		return;
+	start_training(port);
+	port_set_state(port, PORT_DOWN);
+	port_set_state(peer, PORT_DOWN);
+}
+
+enum physical_state link_physical_state(const struct port *port)
+{
+	if (port->link->trained)
+		return PHYSICAL_LINK_UP;
+	return end_is_ready(port) ? PHYSICAL_POLLING : PHYSICAL_DISABLED;
+}
+
+void link_connect(struct port *a, struct port *b)
+{
+	g_assert(a != b && a->number && b->number);
+	link_disconnect(a);
+	link_disconnect(b);
+	a->peer = b;
+	b->peer = a;
+	start_training(a);
+}
+
+void link_disconnect(struct port *port)
+{
+	struct port *peer = port->peer;
+
+	if (!peer)
+		return;
+	port->peer = NULL;
+	peer->peer = NULL;
+	link_drop(port, peer);
+}
+
+void port_open(struct port *port)
+{
+	if (port->link->open)
+		return;
+	port->link->open = true;
+	start_training(port);
+}
+
+void port_close(struct port *port)
+{
+	port->link->open = false;
+	link_drop(port, port->peer);
+}
+
+/* A switch's management port has no cable, and is always up. */
+static void management_port_up(struct port *port)
+{
+	port->link->trained = true;
+	port->link->active = best_rates(&supported_rates, &supported_rates);
+	port->state = PORT_ACTIVE;
+}
+
+/* For a closed port whose other attributes have been reset. */
+void link_end_reset(struct port *port)
+{
+	struct link_end *end = port->link;
+
+	end->disabled = false;
+	end->enabled = supported_rates;
+	end->active = idle_rates;
+	end->operational_vls = port->data_vls;
+	if (!port->number)
+		management_port_up(port);
+}
+
+void link_end_init(struct port *port)
+{
+	port->link = g_new0(struct link_end, 1);
+	port->link->port = port;
+	port->state = PORT_DOWN;
+	timer_init(&port->link->training, port->node->fabric->loop, training_done);
+}
+
+void link_end_free(struct port *port)
+{
+	link_disconnect(port);
+	g_clear_pointer(&port->link, g_free);
+}

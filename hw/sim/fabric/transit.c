@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Carries packets from port to port, in the order they were sent. */
+#include "link.h"
+
+/* Few enough that a flood of packets does not keep the guests waiting. */
+#define DELIVERIES_PER_TURN	256
+
+/* What a packet may have beyond the MTU: every header and the ICRC. */
+#define MAX_OVERHEAD		128
+
+static bool packet_is_well_formed(struct packet *packet)
+{
+	u32 minimum = sizeof(struct lrh) + sizeof(struct bth) + ICRC_SIZE;
+	const struct lrh *lrh = packet_lrh(packet);
+
+	if (packet->length < minimum || packet->length > PACKET_MAX)
+		return false;
+	if (FIELD_GET(LRH_DWORDS, be16_to_cpu(lrh->dwords)) * 4 != packet->length)
+		return false;
+
+	switch (be32_get_bits(lrh->route, LRH_NEXT)) {
+	case LRH_NEXT_BTH:
+		return true;
+	case LRH_NEXT_GRH:
+		return packet->length >= minimum + sizeof(struct grh);
+	default:
+		return false;
+	}
+}
+
+static bool port_passes(const struct port *port, struct packet *packet,
+			enum port_state state_for_data)
+{
+	if (packet_is_management(packet))
+		return port->link->trained;
+	return port->state >= state_for_data;
+}
+
+static bool port_may_send(const struct port *port, struct packet *packet)
+{
+	return packet->length >= sizeof(struct lrh) &&
+	       packet->length <= (128U << port->active_mtu) + MAX_OVERHEAD &&
+	       port_passes(port, packet, PORT_ACTIVE);
+}
+
+static bool port_admit(struct port *port, struct packet *packet)
+{
+	if (!packet_is_well_formed(packet)) {
+		port->events[PORT_RX_ERRORS]++;
+		return false;
+	}
+	if (packet->looped_back)
+		return true;
+	if (!port_passes(port, packet, PORT_ARMED))
+		return false;
+
+	port->counters.rx_packets++;
+	port->counters.rx_bytes += packet->length;
+	port->events[PORT_RX_MULTICAST] += lid_is_multicast(packet_dlid(packet));
+	return true;
+}
+
+static struct packet *transit_unlink(struct transit *transit, struct packet **link)
+{
+	struct packet *packet = *link;
+
+	*link = packet->next;
+	if (!*link)
+		transit->tail = link;
+	transit->count--;
+	packet->next = NULL;
+	return packet;
+}
+
+static void transit_deliver(struct task *task)
+{
+	struct transit *transit = container_of(task, struct transit, delivery);
+
+	for (int i = 0; i < DELIVERIES_PER_TURN && transit->head; i++) {
+		struct packet *packet = transit_unlink(transit, &transit->head);
+		struct port *port = packet->to;
+
+		if (port_admit(port, packet))
+			port->node->ops->receive(port, packet);
+		else
+			packet_free(packet);
+	}
+	if (transit->head)
+		task_schedule(task);
+}
+
+static void transit_add(struct port *to, struct packet *packet)
+{
+	struct transit *transit = &to->node->fabric->transit;
+
+	packet->to = to;
+	packet->next = NULL;
+	*transit->tail = packet;
+	transit->tail = &packet->next;
+	if (!transit->count++)
+		task_schedule(&transit->delivery);
+}
+
+void transit_init(struct transit *transit, struct loop *loop)
+{
+	transit->tail = &transit->head;
+	task_init(&transit->delivery, loop, transit_deliver);
+}
+
+void transit_purge(struct transit *transit, const struct node *destination)
+{
+	struct packet **link = &transit->head;
+
+	while (*link) {
+		if ((*link)->to->node == destination)
+			packet_free(transit_unlink(transit, link));
+		else
+			link = &(*link)->next;
+	}
+}
+
+void port_transmit(struct port *port, struct packet *packet)
+{
+	if (!port->peer || !port_may_send(port, packet)) {
+		port->events[PORT_TX_DISCARDS]++;
+		packet_free(packet);
+		return;
+	}
+	port->counters.tx_packets++;
+	port->counters.tx_bytes += packet->length;
+	port->events[PORT_TX_MULTICAST] += lid_is_multicast(packet_dlid(packet));
+	packet->sender_qpn = 0;
+	packet->looped_back = false;
+	transit_add(port->peer, packet);
+}
+
+void port_send(struct port *port, struct packet *packet)
+{
+	packet->hops = 0;
+	port_transmit(port, packet);
+}
+
+void port_loop_back(struct port *port, struct packet *packet)
+{
+	packet->looped_back = true;
+	transit_add(port, packet);
+}
