@@ -10,7 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 
-from . import attach, options
+from . import attach, demo, options
+from .checks import suite
 from .errors import LAB_FAILED, LabError
 from .lab import Lab
 from .options import Options
@@ -102,6 +103,22 @@ def _exec(arguments: argparse.Namespace) -> int:
                                                  share=arguments.share))
 
 
+def _demo(arguments: argparse.Namespace) -> int:
+    demo.run_demo(arguments.driver, arguments.kernel)
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    return suite.run_parts(arguments.parts or list(suite.PARTS), arguments.k)
+
+
+def _part(text: str) -> str:
+    if text not in suite.PARTS:
+        raise argparse.ArgumentTypeError(
+            f"must be one of {', '.join(suite.PARTS)}")
+    return text
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cx3lab", description="Boot guests on emulated ConnectX-3 cards.")
@@ -121,6 +138,14 @@ def make_parser() -> argparse.ArgumentParser:
     execute.add_argument("--share", type=_folder, metavar="DIR",
                          help="mount DIR at /share")
     execute.add_argument("command", nargs="+", metavar="COMMAND")
+    show = action("demo", _demo, "carry IPoIB and NVMe-oF between two guests")
+    show.add_argument("--driver", choices=("cx3", "mlx4"), default="cx3")
+    show.add_argument("--kernel", choices=options.KERNELS, default="lts")
+    check = action("check", _check, "run the project's checks and tests")
+    check.add_argument("parts", nargs="*", type=_part, metavar="PART",
+                       help=f"{', '.join(suite.PARTS)} (all)")
+    check.add_argument("-k", default="", metavar="EXPRESSION",
+                       help="choose lint, lab and system tests by name")
     return parser
 
 

@@ -7,7 +7,7 @@ from . import cache, kconfig
 from .errors import LabError
 from .paths import SCRIPTS, in_root
 from .progress import say
-from .root import Root, jobs
+from .root import Root, cpus
 
 SOURCE_PACKAGE = "linux-source-6.12"
 
@@ -41,7 +41,7 @@ def build_tree(root: Root, name: str) -> Path:
         say(f"building the {name} kernel; this happens once, and takes "
             "about 20 CPU-minutes")
         root.step(f"building the {name} kernel",
-                  [*make, jobs(), "bzImage", "modules"],
+                  [*make, f"-j{cpus()}", "bzImage", "modules"],
                   folder / "build.log", 3 * 3600)
 
     inputs = [root.version(SOURCE_PACKAGE), root.version("gcc-14"), *wanted]

@@ -28,11 +28,13 @@ class Lab:
     started them.
     """
 
-    def __init__(self, options: Options, *, load_driver: bool = True) -> None:
+    def __init__(self, options: Options, *, load_driver: bool = True,
+                 failure_logs: Path | None = None) -> None:
         self.options = options
         self.nodes: list[Node] = []
         # Set by a user of the lab to have the logs kept.
         self.failed = False
+        self.failure_logs = failure_logs
         self._load_driver = load_driver
         self._model: Model | None = None
         self._deadline = 0.0
@@ -141,7 +143,7 @@ class Lab:
         return self.new_problems() + ending
 
     def _put_logs_away(self, failed: bool) -> None:
-        target: Path | None = self.options.logs
+        target = self.options.logs or (self.failure_logs if failed else None)
         if (failed or target) and any(self._folder.logs.iterdir()):
             target = self._folder.keep_logs(target)
             if failed:

@@ -3,13 +3,13 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from . import cache, sync
 from .kernels import Kernel
 from .paths import CHECKOUT, cache_dir, in_root
-from .root import Root, jobs
+from .root import Root, cpus
 
 KERNEL_CODE = ("hw/cx3", "include", "kunit")
 DRIVER_PARTS = ("Kbuild", *KERNEL_CODE)
@@ -25,13 +25,17 @@ def workspace(name: str, inputs: list[str],
         yield folder
 
 
+def model_workspace(root: Root, purpose: str) -> AbstractContextManager[Path]:
+    return workspace(f"model-{purpose}", [root.folder.name], MODEL_PARTS)
+
+
 def kbuild_command(kernel: Kernel, sources: Path) -> list[str]:
-    return ["make", jobs(), "-C", str(in_root(kernel.headers)),
+    return ["make", f"-j{cpus()}", "-C", str(in_root(kernel.headers)),
             f"M={in_root(sources)}", "modules"]
 
 
 def model_command(folder: Path) -> list[str]:
-    return ["make", jobs(), "--no-print-directory",
+    return ["make", f"-j{cpus()}", "--no-print-directory",
             "-C", str(in_root(folder / "src/hw/sim")),
             f"O={in_root(folder / 'obj')}"]
 
@@ -59,7 +63,7 @@ def install_driver(root: Root, kernel: Kernel, target: Path) -> None:
 
 def install_model(root: Root, target: Path) -> None:
     """Build cx3sim and cx3ctl, and copy them to target."""
-    with workspace("model", [root.folder.name], MODEL_PARTS) as folder:
+    with model_workspace(root, "build") as folder:
         root.step("building the model", model_command(folder),
                   folder / "build.log")
         target.mkdir(parents=True, exist_ok=True)

@@ -42,7 +42,7 @@ class Machine:
             "-append", " ".join(self._kernel_arguments(index)),
             "-serial", f"file:{in_root(self.console(index))}",
             "-chardev", f"socket,id=monitor,fd={monitor_fd}",
-            "-mon", "chardev=monitor,mode=control",
+            "-qmp", "chardev:monitor",
             *self._storage(), *self._ports(agent_fd), *self._cards(index),
         ]
 

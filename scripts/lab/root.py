@@ -16,9 +16,8 @@ SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
 
 
-def jobs() -> str:
-    """The option that makes make use every CPU."""
-    return f"-j{len(os.sched_getaffinity(0))}"
+def cpus() -> int:
+    return len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def ensure_root() -> Root:
         say(f"installing Debian {SUITE} in {folder}; this happens once")
         # TERM, because mmdebstrap has mounts and a folder to clean up.
         run_step("installing the build root",
-                 ["setpriv", "--pdeathsig", "TERM",
+                 ["setpriv", "--pdeathsig", "TERM", "setsid",
                   str(SCRIPTS / "bootstrap-root"), str(folder / "tree"),
                   SUITE, str(host.KEYRING), ",".join(packages)],
                  folder / "bootstrap.log", 3600)

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs the KUnit modules on the debug kernel."""
+
+from ..lab import Lab
+from ..options import Options
+from ..root import Root
+from .results import Result, all_passed, parse_tap
+
+MODULES = "basename -s .ko /lib/modules/$(uname -r)/updates/*_kunit.ko"
+LIMIT_SECONDS = 600
+
+
+def run(root: Root, selection: str) -> list[Result]:
+    results = []
+    with Lab(Options(kernel="debug", hcas=0), load_driver=False) as lab:
+        (node,) = lab.nodes
+        for module in node.run(MODULES).split():
+            report = node.run(f"modprobe {module}\n"
+                              "cat /sys/kernel/debug/kunit/*/results\n"
+                              f"rmmod {module}", LIMIT_SECONDS)
+            print(report, end="", flush=True)
+            results += parse_tap(report) or [Result(module, False)]
+        node.run("rmmod ib_cx3")
+        lab.failed = not all_passed(results)
+    return results

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The static checks. Each raises LabError on any finding."""
+
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .. import cache, kernel_build, products, sync
+from ..errors import LabError
+from ..kernels import ensure_kernel
+from ..paths import CHECKOUT, cache_dir, in_root
+from ..root import Root, cpus
+from .results import Result
+
+LICENCE_TAG = "SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB"
+NOT_SOURCE = re.compile(r"^(\.git|build|LICEN[CS]E.*|COPYING)$")
+DIAGNOSTIC = re.compile(r"(warning|error):", re.IGNORECASE)
+
+
+def project_files() -> list[Path]:
+    parts = [path.name for path in CHECKOUT.iterdir()
+             if not NOT_SOURCE.match(path.name)]
+    return [path for path in sync.source_files(CHECKOUT, parts)
+            if "__pycache__" not in path.parts]
+
+
+def _head(path: Path) -> list[str]:
+    return (CHECKOUT / path).read_text(errors="replace").split("\n")[:2]
+
+
+def _scripts(suffix: str, interpreter: str) -> list[Path]:
+    return [path for path in project_files() if path.suffix == suffix
+            or re.match(rf"#!.*\b{interpreter}\b", _head(path)[0])]
+
+
+def _tool(root: Root, name: str, argv: Sequence[str | Path]) -> None:
+    with cache.locked(cache_dir() / "lint") as folder:
+        root.step(name, argv, folder / f"{name}.log")
+
+
+def licence_tags(root: Root) -> None:
+    if untagged := [str(path) for path in project_files()
+                    if not any(LICENCE_TAG in line for line in _head(path))]:
+        raise LabError(f"no {LICENCE_TAG} in: {' '.join(untagged)}")
+
+
+def flake8(root: Root) -> None:
+    _tool(root, "flake8", ["flake8", *_scripts(".py", "python3")])
+
+
+def mypy(root: Root) -> None:
+    _tool(root, "mypy", ["mypy", "--strict", "--python-version", "3.11",
+                         "--cache-dir", in_root(cache_dir() / "lint/mypy"),
+                         "scripts/lab"])
+
+
+def shellcheck(root: Root) -> None:
+    _tool(root, "shellcheck", ["shellcheck", *_scripts(".sh", "(ba)?sh")])
+
+
+def sphinx(root: Root) -> None:
+    _tool(root, "sphinx", ["sphinx-build", "-q", "-W", "--keep-going",
+                           "Documentation", "/tmp/html"])
+
+
+def checkpatch(root: Root) -> None:
+    source = in_root(kernel_build.source_tree(root))
+    files = [path for path in sync.source_files(CHECKOUT, products.KERNEL_CODE)
+             if path.suffix in (".c", ".h")]
+    _tool(root, "checkpatch",
+          ["sh", "-c", f"printf '%s\\n' \"$@\" | xargs -n 4 -P {cpus()} "
+           f"{source}/scripts/checkpatch.pl --root {source} --strict --quiet "
+           "--terse --no-summary --show-types --file", "sh", *files])
+
+
+def sparse_and_warnings(root: Root) -> None:
+    """Uses the debug kernel, since only that one builds kunit/."""
+    kernel = ensure_kernel(root, "debug")
+    with products.workspace("sparse", [kernel.folder.name],
+                            products.DRIVER_PARTS) as folder:
+        # Objects that gave warnings would hide them from the next run.
+        was_clean, log = folder / "clean", folder / "build.log"
+        if not was_clean.exists():
+            shutil.rmtree(folder / "src")
+            sync.mirror(CHECKOUT, products.DRIVER_PARTS, folder / "src")
+        was_clean.unlink(missing_ok=True)
+        root.step("sparse and W=1",
+                  [*products.kbuild_command(kernel, folder / "src"),
+                   "W=1", "C=1", "CF=-D__CHECK_ENDIAN__"], log)
+        lines = log.read_text(errors="replace").splitlines()
+        if findings := [line for line in lines if DIAGNOSTIC.search(line)]:
+            text = "\n".join(dict.fromkeys(findings))
+            raise LabError(text.replace(f"{in_root(folder)}/src/", ""))
+        was_clean.touch()
+
+
+def clang_tidy(root: Root) -> None:
+    with products.model_workspace(root, "check") as folder:
+        root.step("clang-tidy", [*products.model_command(folder), "tidy"],
+                  folder / "tidy.log")
+
+
+CHECKS: list[Callable[[Root], None]] = [
+    licence_tags, flake8, mypy, shellcheck, sphinx, checkpatch,
+    sparse_and_warnings, clang_tidy,
+]
+
+
+def run(root: Root, selection: str) -> list[Result]:
+    results = []
+    for check in CHECKS:
+        if selection not in check.__name__:
+            continue
+        try:
+            check(root)
+            passed = True
+        except LabError as error:
+            print(error)
+            passed = False
+        print(f"{check.__name__} {'PASSED' if passed else 'FAILED'}",
+              flush=True)
+        results.append(Result(check.__name__, passed))
+    return results

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs the tests under scripts/tests with the build root's pytest."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ..errors import LabError
+from ..paths import cache_dir, in_root
+from ..root import Root
+from .results import Result, parse_junit
+
+LIMIT_SECONDS = 4 * 3600
+ALL_PASSED, SOME_FAILED, NONE_SELECTED = 0, 1, 5
+
+
+def run_lab_tests(root: Root, selection: str) -> list[Result]:
+    return _pytest(root, ["--quiet", "-k", selection, "scripts/tests/unit"])
+
+
+def run_system_tests(root: Root, selection: str) -> list[Result]:
+    return _pytest(root, ["--verbose", "--durations=5", "-k", selection,
+                          "scripts/tests/system"])
+
+
+def _pytest(root: Root, arguments: list[str]) -> list[Result]:
+    with tempfile.TemporaryDirectory(dir=cache_dir()) as folder:
+        report = Path(folder) / "junit.xml"
+        argv = ["pytest", f"--junit-xml={in_root(report)}", *arguments]
+        try:
+            status = subprocess.call(root.command(argv), timeout=LIMIT_SECONDS,
+                                     stdin=subprocess.DEVNULL)
+        except subprocess.TimeoutExpired:
+            raise LabError("pytest ran out of time") from None
+        if (status not in (ALL_PASSED, SOME_FAILED, NONE_SELECTED)
+                or not report.exists()):
+            raise LabError(f"pytest broke off with status {status}")
+        return parse_junit(report.read_text())

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Gives each system test a running lab, booted once for all that match."""
+
+import dataclasses
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.errors import LabError
+from lab.lab import Lab
+from lab.options import Options
+from lab.paths import CHECKOUT, SHARE_IN_ROOT
+
+TARGETS = ("mlx4-lts", "cx3-lts", "cx3-debug")
+LOGS = Path("build/logs")
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+class SharedLab:
+    """The one lab that is running. A failed test does not pass it on."""
+
+    def __init__(self):
+        self.lab = None
+        self._boot_errors = {}
+
+    def get(self, options, share, test):
+        if options in self._boot_errors:
+            pytest.fail(self._boot_errors[options], pytrace=False)
+        if self.lab is None:
+            lab = Lab(dataclasses.replace(options, share=share),
+                      failure_logs=logs_of(test))
+            try:
+                self.lab = lab.__enter__()
+            except LabError as error:
+                self._boot_errors[options] = f"no lab, as for {test.name}"
+                raise pytest.fail.Exception(str(error), False) from None
+        self.lab.failure_logs = logs_of(test)
+        return self.lab
+
+    def close(self, failed=False):
+        lab, self.lab = self.lab, None
+        if lab is not None:
+            lab.failed = failed
+            try:
+                if failed:
+                    lab.dump_state()
+            finally:
+                lab.__exit__(None, None, None)
+
+
+shared = SharedLab()
+has_failed = pytest.StashKey[bool]()
+
+
+def logs_of(test):
+    return LOGS / re.sub(r"\W+", "-", test.name).strip("-")
+
+
+def options_of(test):
+    return getattr(test, "callspec", None) and test.callspec.params.get("lab")
+
+
+def pytest_sessionstart():
+    shutil.rmtree(LOGS, ignore_errors=True)
+
+
+def pytest_generate_tests(metafunc):
+    if "lab" not in metafunc.fixturenames:
+        return
+    marker = metafunc.definition.get_closest_marker("lab")
+    settings = dict(marker.kwargs) if marker else {}
+    targets = settings.pop("targets", TARGETS)
+    labs = [Options(*target.split("-"), **settings) for target in targets]
+    metafunc.parametrize("lab", labs, ids=targets, indirect=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    order = list(dict.fromkeys(map(options_of, items)))
+    items.sort(key=lambda test: order.index(options_of(test)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A kernel warning or a broken rule fails the test that caused it."""
+    item.stash[has_failed] = True
+    yield
+    if shared.lab and (problems := shared.lab.new_problems()):
+        pytest.fail("\n".join(problems), pytrace=False)
+    item.stash[has_failed] = False
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    try:
+        return (yield)
+    finally:
+        failed = item.stash.get(has_failed, False)
+        if failed or options_of(nextitem) != options_of(item):
+            shared.close(failed)
+
+
+@pytest.fixture(scope="session")
+def share(tmp_path_factory):
+    """The folder that the guests of the lab fixture see as /share."""
+    return tmp_path_factory.mktemp("share")
+
+
+@pytest.fixture
+def lab(request, share):
+    """A running lab, shaped by the test's "lab" marker."""
+    return shared.get(request.param, share, request.node)
+
+
+@pytest.fixture
+def small(lab):
+    """Whether the guests are slow, so that less data has to do."""
+    return lab.options.kernel == "debug"
+
+
+@pytest.fixture(scope="session")
+def program(share):
+    """Compiles programs/NAME.c and returns its path in the guests."""
+    def build(name):
+        if not (share / name).exists():
+            done = subprocess.run(
+                ["gcc", "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-pthread",
+                 "-I", CHECKOUT / "include", "-o", share / name,
+                 PROGRAMS / f"{name}.c", "-libverbs", "-lrdmacm"],
+                text=True, capture_output=True, timeout=300)
+            assert done.returncode == 0, done.stderr
+        return SHARE_IN_ROOT / name
+
+    return build

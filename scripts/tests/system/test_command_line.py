@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""cx3lab and "make demo" behave as the manual says."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.paths import CHECKOUT
+
+CX3LAB = CHECKOUT / "scripts/cx3lab"
+NO_CARDS = ["--hcas", "0", "--driver", "none"]
+LIMIT = 900
+
+
+def cx3lab_run(*arguments, stdin=""):
+    return subprocess.run([CX3LAB, "run", *NO_CARDS, *arguments], input=stdin,
+                          text=True, capture_output=True, timeout=LIMIT)
+
+
+def read_until(descriptor, wanted):
+    seen = b""
+    while wanted not in seen:
+        assert select.select([descriptor], [], [], LIMIT)[0], seen
+        more = os.read(descriptor, 4096)
+        assert more, seen
+        seen += more
+
+
+def test_run_connects_streams_status_share_and_nodes(tmp_path):
+    done = cx3lab_run(
+        "--nodes", "2", "--share", tmp_path, "--logs", tmp_path / "logs", "--",
+        "sh", "-c", """
+            on node2 'hostname; tr a-z A-Z; echo remote >&2; exit 7'
+            echo $? >status
+            on node2 seq 100000 | on node1 tail -n 1
+            on node3 true || on node2 no-such-program x || echo $?
+            sleep 1000 &
+            exit 3""", stdin="input\n")
+    assert done.stdout == "node2\nINPUT\n100000\n127\n"
+    assert "remote\non: no node is called node3" in done.stderr
+    assert done.returncode == 3
+    assert (tmp_path / "status").read_text() == "7\n"
+    assert "Linux version" in (tmp_path / "logs/node2.console").read_text()
+
+
+def test_a_kernel_warning_fails_the_run(tmp_path):
+    done = cx3lab_run("--logs", tmp_path, "--", "sh", "-c",
+                      "echo '<4>WARNING: CPU: 0 PID: 1 at x.c:1' >/dev/kmsg")
+    assert done.returncode == 125
+    assert "node1's kernel" in done.stderr and "x.c:1" in done.stderr
+
+
+def test_a_crashed_guest_fails_the_run(tmp_path):
+    done = cx3lab_run("--logs", tmp_path, "--", "sh", "-c",
+                      "echo c >/proc/sysrq-trigger")
+    assert done.returncode == 125
+    assert "node1 stopped" in done.stderr and "Kernel panic" in done.stderr
+
+
+def test_a_timeout_dumps_the_tasks(tmp_path):
+    done = cx3lab_run("--timeout", "10", "--logs", tmp_path, "--",
+                      "sleep", "1000")
+    assert done.returncode == 125
+    assert "timed out" in done.stderr
+    assert "task:kthreadd" in (tmp_path / "node1.console").read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL],
+                         ids=lambda number: number.name)
+def test_no_process_outlives_the_lab(number):
+    lab = subprocess.Popen(
+        ["env", "--default-signal=INT", CX3LAB, "run", "--driver", "none",
+         "--", "sh", "-c", "echo running; sleep 1000"],
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    try:
+        read_until(lab.stdout.fileno(), b"running")
+        pids = Path(f"/proc/{lab.pid}/task/{lab.pid}/children").read_text()
+        children = [os.pidfd_open(int(pid)) for pid in pids.split()]
+    finally:
+        lab.send_signal(number)
+    assert lab.wait(60) in (128 + number, -number)
+    assert len(children) == 2, "QEMU and the model"
+    for child in children:
+        assert select.select([child], [], [], 60)[0]
+
+
+def test_shell_is_interactive():
+    terminal, theirs = pty.openpty()
+    lab = subprocess.Popen([CX3LAB, "shell", *NO_CARDS], stdin=theirs,
+                           stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    try:
+        read_until(terminal, b"root@node1")
+        os.write(terminal, b"sh -c 'echo $((6 * 7)); exec sleep 1000'\n")
+        read_until(terminal, b"42\r\n")
+        os.write(terminal, b"\x03")
+        read_until(terminal, b"root@node1")
+        os.write(terminal, b"exit 5\n")
+        assert lab.wait(60) == 5
+    finally:
+        lab.kill()
+
+
+@pytest.mark.parametrize("driver", ["mlx4", "cx3"])
+def test_demo(driver):
+    done = subprocess.run(["make", "demo", f"DRIVER={driver}"], cwd=CHECKOUT,
+                          text=True, capture_output=True, timeout=LIMIT)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "checksums match" in done.stdout

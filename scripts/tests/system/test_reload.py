@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Loading, using and unloading the driver leaves nothing behind."""
+
+import re
+
+import pytest
+
+from lab import kernel_log
+from traffic import between_nodes, ping, verify_nvme_disk
+
+# kmemleak reports an object only when two scans in a row find it unchanged.
+LEAKS = """
+echo scan >/sys/kernel/debug/kmemleak
+echo scan >/sys/kernel/debug/kmemleak
+cat /sys/kernel/debug/kmemleak
+"""
+
+
+def use(lab):
+    lab.run_everywhere("lab-ipoib")
+    ping(*lab.nodes)
+    for output in between_nodes(lab, "ibv_rc_pingpong --events --iters 20"):
+        assert "20 iters in" in output
+    verify_nvme_disk(*lab.nodes, 2)
+
+
+def cycle(lab, times):
+    """Starts from a loaded driver, and ends with one, for the next test."""
+    for node in lab.nodes:
+        kernel_log.forget(node)
+    for _ in range(times):
+        use(lab)
+        lab.take_down()
+        assert lab.run_everywhere("ls /sys/class/infiniband") == ["", ""]
+        lab.bring_up()
+    for node in lab.nodes:
+        assert kernel_log.complaints(node) == []
+    if lab.options.kernel == "debug":
+        assert lab.run_everywhere(LEAKS) == ["", ""]
+
+
+@pytest.mark.lab(nodes=2, hcas=1)
+def test_reload(lab):
+    cycle(lab, 3)
+
+
+@pytest.mark.lab(nodes=2, hcas=1, iommu=True)
+def test_reload_behind_an_iommu(lab):
+    group = "/sys/class/infiniband/mlx4_0/device/iommu_group"
+    assert lab.run_everywhere(f"cat {group}/type") == ["DMA\n"] * 2
+    cycle(lab, 3)
+
+
+@pytest.mark.lab(nodes=2, hcas=1, intx=True)
+def test_reload_with_intx_only(lab):
+    cycle(lab, 1)
+    interrupts = lab.nodes[0].run("grep -E 'mlx4|cx3' /proc/interrupts")
+    assert re.fullmatch(r" *\d+:( +\d+)+ +IO-APIC .*\n", interrupts)

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""User-space verbs between the two cards of one guest."""
+
+import re
+
+import pytest
+
+from traffic import between_cards, switch_carries
+
+
+@pytest.mark.parametrize("wait", ["polling", "events"])
+@pytest.mark.parametrize("kind", ["rc", "uc", "ud", "srq"])
+def test_pingpong(lab, small, kind, wait):
+    rounds = 48 if small else 192
+    size = 1024 if kind == "ud" else 8192
+    tool = f"ibv_{kind}_pingpong --chk --iters {rounds} --size {size}"
+    if wait == "events":
+        tool += " --events"
+    with switch_carries(lab, 2 * rounds * size):
+        outputs = between_cards(lab.nodes[0], tool)
+    for output in outputs:
+        assert f"{rounds} iters in" in output
+        assert "invalid data" not in output
+
+
+@pytest.mark.parametrize("tool", ["ib_write_bw", "ib_read_bw"])
+def test_bandwidth(lab, small, tool):
+    count, size = 200 if small else 1000, 65536
+    with switch_carries(lab, count * size):
+        report, _ = between_cards(lab.nodes[0],
+                                  f"{tool} -F -n {count} -s {size}")
+    assert re.search(rf"^ {size}\s+{count}\s", report, re.MULTILINE), report
+
+
+def test_rdma_moves_exact_bytes_and_needs_the_key(lab, program):
+    assert lab.nodes[0].run(f"{program('rdma_access')}").splitlines() == [
+        "write: ok", "read: ok", "wrong key: remote access error"]

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Workloads that several system tests share. Each checks its own result."""
+
+import json
+from contextlib import contextmanager
+
+MIB = 1 << 20
+EXCHANGE_PORT = 18515
+
+
+def address(node):
+    """The address that lab-ipoib gives to a node."""
+    return f"10.0.0.{node.name.removeprefix('node')}"
+
+
+def wait_for_listener(node, port):
+    node.run(f"wait-until 60 'ss -Hltn sport = {port} | grep -q .'")
+
+
+def client_and_server(client_node, client, server_node, server):
+    """Runs a pair of tools that meet over TCP. Returns both outputs."""
+    serving = server_node.start(server)
+    try:
+        wait_for_listener(server_node, EXCHANGE_PORT)
+        output = client_node.run(client)
+    except Exception as error:
+        error.add_note(f"The server said:\n{serving.output}")
+        raise
+    return output, serving.finish()
+
+
+def between_cards(node, tool):
+    return client_and_server(node, f"{tool} -d mlx4_0 localhost",
+                             node, f"{tool} -d mlx4_1")
+
+
+def between_nodes(lab, tool):
+    client, server = lab.nodes
+    return client_and_server(client, f"{tool} {address(server)}", server, tool)
+
+
+@contextmanager
+def switch_carries(lab, least):
+    before = lab.model.switch_bytes()
+    yield
+    carried = lab.model.switch_bytes() - before
+    assert carried >= least, f"the switch carried {carried} of {least} bytes"
+
+
+def ping(source, destination, size=56):
+    """Sends five unfragmented packets, and needs all five answers."""
+    output = source.run(f"ping -c 5 -i 0.2 -W 30 -M do -s {size} "
+                        f"{address(destination)}")
+    assert " 5 received, 0% packet loss" in output, output
+
+
+def verify_nvme_disk(host, target, mib):
+    """Has fio write a whole exported disk, read it back and compare."""
+    target.run(f"lab-nvme export {address(target)} {mib}")
+    disk = host.run(f"lab-nvme connect {address(target)}").strip()
+    report = host.run(
+        f"fio --name=verify --filename={disk} --size={mib}M --rw=randwrite "
+        "--bs=128k --direct=1 --ioengine=libaio --iodepth=16 "
+        "--verify=crc32c --verify_fatal=1 --verify_state_save=0 "
+        "--output-format=json", 600)
+    host.run("lab-nvme disconnect")
+    target.run("lab-nvme unexport")
+    (job,) = json.loads(report)["jobs"]
+    done = job["error"], job["write"]["io_bytes"], job["read"]["io_bytes"]
+    assert done == (0, mib * MIB, mib * MIB), done
