@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* cx3sim and cx3ctl, run as a user would. */
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <json-c/json.h>
+#include <cx3/regs.h>
+#include "socket.h"
+#include "vfio_protocol.h"
+
+#define TIMEOUT_MS		20000
+
+struct fixture {
+	char *dir;
+	GPid pid;
+	int output;
+};
+
+static const char *program(const char *name)
+{
+	return g_test_get_filename(G_TEST_BUILT, name, NULL);
+}
+
+static ssize_t read_in_time(int fd, void *buffer, size_t size)
+{
+	g_assert_cmpint(poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, TIMEOUT_MS), ==, 1);
+	return read(fd, buffer, size);
+}
+
+static void die_with_parent(void *unused)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static void start_model(struct fixture *f, const void *unused)
+{
+	char *dir = g_dir_make_tmp("cx3sim-XXXXXX", NULL);
+	const char *argv[] = { program("cx3sim"), "--dir", dir, "--cards", "2", NULL };
+	char line[16] = "";
+
+	f->dir = dir;
+	g_assert_true(g_spawn_async_with_pipes(NULL, (char **)argv, NULL,
+					       G_SPAWN_DO_NOT_REAP_CHILD, die_with_parent, NULL,
+					       &f->pid, NULL, &f->output, NULL, NULL));
+	read_in_time(f->output, line, sizeof(line) - 1);
+	g_assert_cmpstr(line, ==, "ready\n");
+}
+
+static int stop_model(struct fixture *f, int signal)
+{
+	int status;
+
+	kill(f->pid, signal);
+	g_assert_cmpint(read_in_time(f->output, &status, 1), ==, 0);
+	waitpid(f->pid, &status, 0);
+	g_assert_true(WIFEXITED(status));
+	return WEXITSTATUS(status);
+}
+
+static void tear_down(struct fixture *f, const void *unused)
+{
+	close(f->output);
+	g_assert_no_errno(rmdir(f->dir));
+	g_free(f->dir);
+}
+
+static void expect_field(struct fixture *f, const char *command, const char *pointer,
+			 const char *expected)
+{
+	g_autofree char *path = g_build_filename(f->dir, "control.sock", NULL);
+	g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "CX3_CONTROL", path, true);
+	const char *argv[] = { program("cx3ctl"), "--json", command, NULL };
+	struct json_object *result, *field = NULL;
+	g_autofree char *output = NULL;
+	int status;
+
+	g_assert_true(g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_DEFAULT, NULL, NULL,
+				   &output, NULL, &status, NULL));
+	g_assert_cmpint(status, ==, 0);
+	result = json_tokener_parse(output);
+	json_pointer_get(result, pointer, &field);
+	g_assert_cmpstr(json_object_get_string(field), ==, expected);
+	json_object_put(result);
+}
+
+static void reports_cabled_ports(struct fixture *f, const void *unused)
+{
+	expect_field(f, "counters", "/1/node", "switch0");
+	expect_field(f, "counters", "/1/port", "2");
+	expect_field(f, "counters", "/3/node", "card1");
+	expect_field(f, "counters", "/3/rx_packets", "0");
+	expect_field(f, "counters", "/4", NULL);
+	expect_field(f, "status", "/ports/2/state", "DOWN");
+	expect_field(f, "dump", "/violations", "0");
+	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
+}
+
+static void call(int fd, u16 command, const void *body, size_t length)
+{
+	struct vfio_user_header header = { .command = command, .size = sizeof(header) + length };
+	u8 reply[256];
+
+	g_assert_cmpint(write(fd, &header, sizeof(header)), ==, sizeof(header));
+	g_assert_cmpint(write(fd, body, length), ==, length);
+	g_assert_cmpint(read_in_time(fd, reply, sizeof(reply)), >=, sizeof(header));
+}
+
+static void broken_rule_fails_the_run(struct fixture *f, const void *unused)
+{
+	g_autofree char *path = g_build_filename(f->dir, "card1.sock", NULL);
+	const struct vfio_user_access window[2] = {
+		{ CX3_CONFIG_WINDOW_ADDRESS, VFIO_PCI_CONFIG_REGION_INDEX, 4 },
+	};
+	int fd = socket_connect(path);
+
+	call(fd, VFIO_USER_VERSION, &(u32){ 0 }, 4);
+	call(fd, VFIO_USER_REGION_WRITE, window, sizeof(*window) + window->count);
+	expect_field(f, "status", "/violations", "1");
+	g_assert_cmpint(stop_model(f, SIGINT), ==, 3);
+	close(fd);
+}
+
+static void bad_usage_is_explained(void)
+{
+	static const char *const cases[][3] = {
+		{ "cx3sim", "--cards=37", "from 1 to 36" },
+		{ "cx3sim", "--cards=1", "--dir and --cards are required" },
+		{ "cx3sim", "--msix-vectors=-1", "from 0 to 256" },
+		{ "cx3sim", "--personality=x", "infiniband, ethernet or virtual-function" },
+		{ "cx3ctl", "--json", "give one command" },
+		{ "cx3ctl", "nonsense", "unknown command 'nonsense'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *argv[] = { program(cases[i][0]), cases[i][1], NULL };
+		g_autofree char *errors = NULL;
+		int status;
+
+		g_assert_true(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL,
+					   NULL, &errors, &status, NULL));
+		g_assert_cmpint(WEXITSTATUS(status), ==, 2);
+		g_assert_nonnull(strstr(errors, cases[i][2]));
+	}
+}
+
+#define ADD(test) \
+	g_test_add("/programs/" #test, struct fixture, NULL, start_model, test, tear_down)
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	ADD(reports_cabled_ports);
+	ADD(broken_rule_fails_the_run);
+	g_test_add_func("/programs/bad_usage_is_explained", bad_usage_is_explained);
+	return g_test_run();
+}
