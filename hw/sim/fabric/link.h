@@ -66,8 +66,8 @@ void node_add(struct fabric *fabric, struct node *node, const char *name);
 void node_remove(struct node *node);
 
 #define node_for_each_port(pos, node)					\
-	for (struct port *pos = (node)->ports + !(node)->is_switch;	\
-	     pos <= (node)->ports + (node)->port_count; pos++)
+	for (struct port *(pos) = (node)->ports + !(node)->is_switch;	\
+	     (pos) <= (node)->ports + (node)->port_count; (pos)++)
 
 /* The port that holds the addresses and keys that apply to @port. */
 static inline struct port *port_endpoint(struct port *port)

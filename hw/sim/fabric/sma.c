@@ -122,7 +122,8 @@ static enum mad_status sma_sl_to_vl(const struct smp_request *request)
 
 	if (!table)
 		return MAD_INVALID;
-	if (request->set && memcmp(table, request->set->bytes, sizeof(struct sl2vl))) {
+	if (request->set &&
+	    memcmp(table, request->set->bytes, sizeof(struct sl2vl)) != 0) {
 		memcpy(table, request->set->bytes, sizeof(struct sl2vl));
 		port_notify(request->port, &update);
 	}
