@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import wire
+from .errors import LabTimeout
 from .lab import Lab
 from .node import Job
 
@@ -36,7 +37,11 @@ def run_command(lab: Lab, argv: list[str]) -> int:
         job.feed(b"")
     else:
         _forward_input(job)
-    status = job.wait(lab.time_left)
+    try:
+        status = job.wait(lab.time_left)
+    except LabTimeout:
+        raise LabTimeout(f"timed out {lab.options.timeout} s after the start "
+                         "of the boot; see --timeout") from None
     return BROKEN_PIPE_STATUS if reader_left.is_set() else status
 
 

@@ -3,7 +3,6 @@
 
 import json
 import select
-import signal
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -79,7 +78,7 @@ class Model:
     def stop(self) -> list[str]:
         """Returns what was wrong with the way it ended."""
         was_running = self.running
-        status = stop_process(self._process, signal.SIGTERM, ANSWER_SECONDS)
+        status = stop_process(self._process, ANSWER_SECONDS)
         if self._process.stdout:
             self._process.stdout.close()
         if was_running and status == 0:

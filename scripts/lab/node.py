@@ -3,7 +3,6 @@
 
 import json
 import re
-import signal
 import socket
 import subprocess
 import threading
@@ -146,5 +145,5 @@ class Node:
         dumped.wait(20)
 
     def stop(self) -> None:
-        stop_process(self._qemu, signal.SIGTERM)
+        stop_process(self._qemu)
         self._monitor.close()

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The lab's own messages, which all go to standard error."""
 
-import signal
 import subprocess
 import sys
 import time
@@ -26,16 +25,15 @@ def run_step(title: str, argv: Sequence[str], log: Path, limit: float) -> None:
     try:
         status = _watch(title, process, log, limit)
     finally:
-        stop_process(process, signal.SIGINT)
+        stop_process(process)
     if status:
         raise LabError(f"{title} failed with status {status}:\n"
                        f"{tail(log, 40)}\n  The whole log is {log}")
 
 
-def stop_process(process: "subprocess.Popen[bytes]", first: signal.Signals,
-                 grace: float = 5) -> int:
+def stop_process(process: "subprocess.Popen[bytes]", grace: float = 5) -> int:
     """Ask a process to end, then kill it. Returns its status."""
-    process.send_signal(first)
+    process.terminate()
     try:
         return process.wait(grace)
     except subprocess.TimeoutExpired:

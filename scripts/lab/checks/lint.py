@@ -97,7 +97,8 @@ def sparse_and_warnings(root: Root) -> None:
 
 def clang_tidy(root: Root) -> None:
     with products.model_workspace(root, "check") as folder:
-        root.step("clang-tidy", [*products.model_command(folder), "tidy"],
+        root.step("clang-tidy",
+                  [*products.model_command(folder), "--keep-going", "tidy"],
                   folder / "tidy.log")
 
 

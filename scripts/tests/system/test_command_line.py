@@ -63,7 +63,7 @@ def test_a_crashed_guest_fails_the_run(tmp_path):
 
 
 def test_a_timeout_dumps_the_tasks(tmp_path):
-    done = cx3lab_run("--timeout", "10", "--logs", tmp_path, "--",
+    done = cx3lab_run("--timeout", "20", "--logs", tmp_path, "--",
                       "sleep", "1000")
     assert done.returncode == 125
     assert "timed out" in done.stderr
