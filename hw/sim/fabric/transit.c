@@ -2,8 +2,11 @@
 /* Carries packets from port to port, in the order they were sent. */
 #include "link.h"
 
-/* Few enough that a flood of packets does not keep the guests waiting. */
+/* Few enough that packets which breed packets do not keep the guests waiting. */
 #define DELIVERIES_PER_TURN	256
+
+/* To the switch and on, and the same for an answer. */
+#define HOPS_PER_PACKET		4
 
 /* What a packet may have beyond the MTU: every header and the ICRC. */
 #define MAX_OVERHEAD		128
@@ -75,8 +78,10 @@ static struct packet *transit_unlink(struct transit *transit, struct packet **li
 static void transit_deliver(struct task *task)
 {
 	struct transit *transit = container_of(task, struct transit, delivery);
+	/* Keeping up with the senders is what bounds the queue. */
+	size_t budget = DELIVERIES_PER_TURN + transit->count * HOPS_PER_PACKET;
 
-	for (int i = 0; i < DELIVERIES_PER_TURN && transit->head; i++) {
+	for (; budget && transit->head; budget--) {
 		struct packet *packet = transit_unlink(transit, &transit->head);
 		struct port *port = packet->to;
 

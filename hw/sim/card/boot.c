@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The commands that start and stop firmware, and describe the card. */
+#include <cx3/mcg.h>
+#include "icm.h"
+
+#define MAX_LOG_UAR_SIZE	4
+
+enum cx3_status cmd_query_fw(struct card *card, struct command *command)
+{
+	profile_describe_firmware(card->profile,
+				  command_output(command, sizeof(struct cx3_fw_info)));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_run_fw(struct card *card, struct command *command)
+{
+	if (card->icm.area_pages < card->profile->area_pages)
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "firmware-area",
+			      "%lu pages mapped of %u", card->icm.area_pages,
+			      card->profile->area_pages);
+	card->state = FIRMWARE_RUNNING;
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_mod_stat_cfg(struct card *card, struct command *command)
+{
+	u32 port = FIELD_GET(CX3_IN_CONFIG_PORT, command->modifier);
+	struct cx3_static_config *config;
+	u64 guid = card->node.guid;
+
+	if (command->op_modifier == CX3_OP_CONFIG_SET)
+		return CX3_STATUS_OK;
+	if (command->op_modifier != CX3_OP_CONFIG_QUERY)
+		return CX3_STATUS_UNSUPPORTED;
+	config = command_output(command, sizeof(*config));
+	config->node_guid_high = cpu_to_be32(guid >> 32);
+	config->node_guid_low = cpu_to_be32(guid);
+	config->port_guid_high = cpu_to_be32((guid + port) >> 32);
+	config->port_guid_low = cpu_to_be32(guid + port);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_query_dev_cap(struct card *card, struct command *command)
+{
+	profile_describe_device(card->profile, card->node.port_count,
+				command_output(command, sizeof(struct cx3_dev_cap)));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_query_adapter(struct card *card, struct command *command)
+{
+	struct cx3_adapter_info *info = command_output(command, sizeof(*info));
+	const char *board_id = card->profile->board_id;
+
+	info->intx_bit = card->profile->intx_bit;
+	for (int i = 0; board_id[i]; i++)
+		info->board_id[i ^ 3] = board_id[i];
+	return CX3_STATUS_OK;
+}
+
+static void place(struct card *card, enum cx3_icm_table_id id, __be64 base, u32 log_count)
+{
+	card->icm.tables[id] = (struct icm_table) {
+		.base = be64_to_cpu(base) & CX3_HCA_BASE,
+		.count = BIT_ULL(log_count),
+		.entry_size = card->profile->tables[id].entry_size,
+	};
+}
+
+static u32 log_count(__be64 word)
+{
+	return be64_to_cpu(word) & CX3_HCA_LOG_COUNT;
+}
+
+static void read_layout(struct card *card, const struct cx3_hca_config *config)
+{
+	struct icm_table *tables = card->icm.tables;
+
+	place(card, CX3_ICM_QPC, config->qpc, log_count(config->qpc));
+	place(card, CX3_ICM_AUXC, config->auxc, log_count(config->qpc));
+	place(card, CX3_ICM_ALTC, config->altc, log_count(config->qpc));
+	place(card, CX3_ICM_RDMARC, config->rdmarc, log_count(config->qpc));
+	place(card, CX3_ICM_SRQC, config->srqc, log_count(config->srqc));
+	place(card, CX3_ICM_CQC, config->cqc, log_count(config->cqc));
+	place(card, CX3_ICM_EQC, config->eqc, log_count(config->eqc));
+	place(card, CX3_ICM_MPT, config->mpt, be32_get_bits(config->mpt_table, CX3_HCA_LOG_MPTS));
+	place(card, CX3_ICM_MCG, config->mcg, be32_get_bits(config->mcg_table, CX3_HCA_LOG_MCGS));
+	place(card, CX3_ICM_MTT, config->mtt, card->profile->tables[CX3_ICM_MTT].log_max);
+	place(card, CX3_ICM_CMPT, config->cmpt, card->profile->tables[CX3_ICM_CMPT].log_max);
+	tables[CX3_ICM_MCG].entry_size = BIT(be32_get_bits(config->log_mcg_entry_size,
+							   GENMASK(4, 0)));
+	tables[CX3_ICM_RDMARC].entry_size <<= log_count(config->rdmarc) & GENMASK(2, 0);
+	/* A driver that never answers reads may leave this table out. */
+	if (!config->rdmarc)
+		tables[CX3_ICM_RDMARC].entry_size = 0;
+}
+
+static enum cx3_status check_options(struct card *card, const struct cx3_hca_config *config)
+{
+	const struct icm_table *groups = &card->icm.tables[CX3_ICM_MCG];
+	const char *fault = NULL;
+
+	if (be32_get_bits(config->version, CX3_HCA_VERSION) != CX3_HCA_CURRENT_VERSION)
+		fault = "the layout version is wrong";
+	else if (be32_get_bits(config->uar, CX3_HCA_LOG_UAR_SIZE) > MAX_LOG_UAR_SIZE)
+		fault = "the UAR pages are too large";
+	else if (groups->entry_size <= sizeof(struct cx3_mcg) ||
+		 groups->entry_size > CX3_MAILBOX_SIZE)
+		fault = "the multicast entry size is out of range";
+	else if (BIT(be32_get_bits(config->log_mcg_buckets, GENMASK(4, 0))) > groups->count)
+		fault = "there are more multicast buckets than entries";
+	return fault ? refuse(card, CX3_STATUS_BAD_PARAMETER, "hca-options", "%s", fault) :
+		       CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_init_hca(struct card *card, struct command *command)
+{
+	const struct cx3_hca_config *config = command_input(command);
+	enum cx3_status status;
+
+	read_layout(card, config);
+	status = check_options(card, config) ?: icm_open(card);
+	if (status) {
+		memset(card->icm.tables, 0, sizeof(card->icm.tables));
+		return status;
+	}
+	card->config = *config;
+	card->state = FIRMWARE_OPEN;
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_query_hca(struct card *card, struct command *command)
+{
+	struct cx3_hca_config *config = command_output(command, sizeof(*config));
+
+	*config = card->config;
+	be32p_replace_bits(&config->host, card->profile->clock_mhz, CX3_HCA_CLOCK_MHZ);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_close_hca(struct card *card, struct command *command)
+{
+	u32 qps = g_hash_table_size(card->qps), cqs = g_hash_table_size(card->cqs);
+	u32 srqs = g_hash_table_size(card->srqs), eqs = g_hash_table_size(card->eqs);
+
+	if (qps || cqs || srqs || eqs)
+		violation(card, "teardown-order",
+			  "CLOSE_HCA with %u QPs, %u CQs, %u SRQs and %u EQs left", qps, cqs,
+			  srqs, eqs);
+	card_close(card);
+	card->state = FIRMWARE_RUNNING;
+	return CX3_STATUS_OK;
+}

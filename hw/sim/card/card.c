@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A card's life: creation, reset and access to host memory. */
+#include "cq.h"
+#include "eq.h"
+#include "qp.h"
+
+#define CLASS_INFINIBAND	0x020700
+#define CLASS_ETHERNET		0x020000
+#define HARDWARE_REVISION	1
+
+static bool dma_failed(struct card *card, const char *kind, u64 address, size_t length)
+{
+	violation(card, "stray-dma", "%s of %zu bytes at %#lx: %s", kind, length, address,
+		  pci_is_bus_master(card->pci) ? "not mapped" : "bus mastering is off");
+	return false;
+}
+
+bool card_read(struct card *card, u64 address, void *to, size_t length)
+{
+	if (pci_is_bus_master(card->pci) && dma_read(pci_dma_space(card->pci), address, to, length))
+		return true;
+	memset(to, 0, length);
+	return dma_failed(card, "read", address, length);
+}
+
+bool card_write(struct card *card, u64 address, const void *from, size_t length)
+{
+	if (pci_is_bus_master(card->pci) &&
+	    dma_write(pci_dma_space(card->pci), address, from, length))
+		return true;
+	return dma_failed(card, "write", address, length);
+}
+
+u32 card_read_record(struct card *card, u64 address, u32 fallback)
+{
+	__be32 record;
+
+	return card_read(card, address, &record, sizeof(record)) ? be32_to_cpu(record) : fallback;
+}
+
+u64 card_clock(const struct card *card)
+{
+	return loop_now(card->loop) * card->profile->clock_mhz / NSEC_PER_USEC;
+}
+
+void card_close(struct card *card)
+{
+	memset(card->event_route, 0, sizeof(card->event_route));
+	g_hash_table_remove_all(card->qps);
+	g_hash_table_remove_all(card->srqs);
+	g_hash_table_remove_all(card->cqs);
+	g_hash_table_remove_all(card->eqs);
+	g_hash_table_remove_all(card->groups);
+	card->special_base = 0;
+	memset(card->icm.tables, 0, sizeof(card->icm.tables));
+	memset(&card->config, 0, sizeof(card->config));
+	memset(card->traffic, 0, sizeof(card->traffic));
+	memset(card->diag, 0, sizeof(card->diag));
+	pci_set_intx(card->pci, false);
+	node_reset(&card->node);
+}
+
+void card_reset(struct card *card)
+{
+	card_close(card);
+	g_hash_table_remove_all(card->icm.pages);
+	card->icm = (struct icm) { .pages = card->icm.pages };
+	card->state = FIRMWARE_BOOT;
+}
+
+static GHashTable *object_table(void *free_object)
+{
+	return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)free_object);
+}
+
+struct card *card_new(struct fabric *fabric, const struct card_config *config)
+{
+	const bool is_virtual = config->personality == PERSONALITY_VIRTUAL_FUNCTION;
+	const struct pci_identity identity = {
+		.device_id = is_virtual ? CX3_DEVICE_CX3_VF : CX3_DEVICE_CX3,
+		.class_code = config->personality == PERSONALITY_ETHERNET ? CLASS_ETHERNET :
+									    CLASS_INFINIBAND,
+		.serial_number = config->guid,
+		.uar_bar_size = 2 * UAR_AREA_SIZE,
+		.msix_vectors = config->msix_vectors,
+	};
+	struct card *card = g_new0(struct card, 1);
+
+	card->loop = fabric_loop(fabric);
+	card->profile = &connectx3_profile;
+	card->personality = config->personality;
+	card->state = FIRMWARE_BOOT;
+	card->icm.pages = object_table(NULL);
+	card->eqs = object_table(eq_free);
+	card->cqs = object_table(cq_free);
+	card->srqs = object_table(srq_free);
+	card->qps = object_table(qp_free);
+	card->groups = object_table(g_free);
+	card->pci = pci_function_new(config->name, &identity, &register_ops, card);
+	card->node = (struct node) {
+		.ops = &card_node_ops,
+		.guid = config->guid,
+		.device_id = identity.device_id,
+		.revision = HARDWARE_REVISION,
+		.port_count = config->ports,
+	};
+	fabric_add_card(fabric, &card->node, config->name);
+	return card;
+}
+
+void card_free(struct card *card)
+{
+	card_reset(card);
+	fabric_remove_card(&card->node);
+	pci_function_free(card->pci);
+	g_hash_table_unref(card->groups);
+	g_hash_table_unref(card->qps);
+	g_hash_table_unref(card->srqs);
+	g_hash_table_unref(card->cqs);
+	g_hash_table_unref(card->eqs);
+	g_hash_table_unref(card->icm.pages);
+	g_free(card);
+}
+
+struct node *card_node(struct card *card)
+{
+	return &card->node;
+}
+
+struct pci_function *card_pci(struct card *card)
+{
+	return card->pci;
+}

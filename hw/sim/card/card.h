@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The state of one card, and its access to host memory. */
+#ifndef SIM_CARD_CARD_H
+#define SIM_CARD_CARD_H
+
+#include <cx3/cmd.h>
+#include <cx3/eq.h>
+#include <cx3/hca.h>
+#include <cx3/regs.h>
+#include "log.h"
+#include "model.h"
+#include "profile.h"
+
+#define BLUEFLAME_BUFFER_SIZE	BIT(LOG_BLUEFLAME_SIZE - 1)
+
+enum firmware_state {
+	FIRMWARE_BOOT		= BIT(0),
+	FIRMWARE_RUNNING	= BIT(1),
+	FIRMWARE_OPEN		= BIT(2),
+};
+
+/* A doorbell that has been written only in part. */
+struct partial_dword {
+	u8 bytes[4];
+	u8 written;
+};
+
+struct registers {
+	bool owned;
+	bool reset_locked;
+	bool was_reset;
+	struct cx3_hcr hcr;
+	__be32 arm_first_half[UAR_AREA_SIZE / CX3_PAGE_SIZE];
+	struct partial_dword blueflame[UAR_AREA_SIZE / BLUEFLAME_BUFFER_SIZE];
+};
+
+struct icm_table {
+	u64 base;
+	u64 count;
+	u32 entry_size;
+};
+
+struct icm {
+	u64 area_pages;
+	u64 aux_pages;
+	u64 aux_pages_wanted;
+	GHashTable *pages;	/* ICM page number to bus address, plus one */
+	struct icm_table tables[CX3_ICM_TABLES];
+};
+
+struct traffic {
+	u64 rx_packets;
+	u64 rx_bytes;
+	u64 tx_packets;
+	u64 tx_bytes;
+};
+
+struct card {
+	struct node node;
+	struct loop *loop;
+	struct pci_function *pci;
+	const struct profile *profile;
+	enum personality personality;
+
+	struct registers regs;
+	enum firmware_state state;
+	struct icm icm;
+	struct cx3_hca_config config;
+
+	/* What firmware owns, by table index. Regions are kept in ICM. */
+	GHashTable *eqs;
+	GHashTable *cqs;
+	GHashTable *srqs;
+	GHashTable *qps;
+	GHashTable *groups;
+
+	struct eq *event_route[CX3_EVENT_TYPES];
+	u32 special_base;	/* 0 while firmware runs QP0 and QP1 */
+
+	struct traffic traffic[COUNTER_SETS];
+	u32 diag[CX3_DIAG_COUNTERS];
+	u64 commands;
+};
+
+#define violation(card, ...)	log_violation((card)->node.name, __VA_ARGS__)
+
+/* Reports a broken rule, and yields the command status for it. */
+#define refuse(card, status, ...)	(violation(card, __VA_ARGS__), (status))
+
+static inline void *object_find(GHashTable *table, u32 index)
+{
+	return g_hash_table_lookup(table, GUINT_TO_POINTER(index));
+}
+
+static inline void object_add(GHashTable *table, u32 index, void *object)
+{
+	g_hash_table_insert(table, GUINT_TO_POINTER(index), object);
+}
+
+/* Frees the object too. */
+static inline void object_remove(GHashTable *table, u32 index)
+{
+	g_hash_table_remove(table, GUINT_TO_POINTER(index));
+}
+
+static inline bool card_has_option(const struct card *card, u32 option)
+{
+	return be32_to_cpu(card->config.options) & option;
+}
+
+/* Both report an access that the host has not allowed. */
+bool card_read(struct card *card, u64 address, void *to, size_t length);
+bool card_write(struct card *card, u64 address, const void *from, size_t length);
+
+/* The counter in a doorbell record, or @fallback if it is out of reach. */
+u32 card_read_record(struct card *card, u64 address, u32 fallback);
+
+u64 card_clock(const struct card *card);
+
+/* Forgets every queue, as CLOSE_HCA does. */
+void card_close(struct card *card);
+void card_reset(struct card *card);
+
+extern const struct pci_device_ops register_ops;
+extern const struct node_ops card_node_ops;
+
+#endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* UD QPs, and QP0 and QP1, whose packets software builds. */
+#include "offload.h"
+#include "qp.h"
+
+#define NO_GRH_FILLER	0x5a
+
+static bool is_qp0(const struct qp *qp)
+{
+	return qp->service == CX3_SERVICE_RAW && qp->number % CX3_SPECIAL_QPS < CX3_MAX_PORTS;
+}
+
+static const char *raw_fault(const struct qp *qp, const struct wqe *wqe, struct packet *packet)
+{
+	const struct lrh *lrh = (struct lrh *)packet->data;
+	struct frame frame;
+
+	if (FIELD_GET(LRH_DWORDS, be16_to_cpu(lrh->dwords)) * 4 != packet->length)
+		return "the LRH has the wrong length";
+	if (!frame_parse(packet, &frame) || frame.transport != TRANSPORT_UD)
+		return "it is not a datagram";
+	if (frame.dlid != be32_get_bits(wqe->control.immediate, CX3_RAW_DLID))
+		return "the LRH and the control segment name different DLIDs";
+	if (wqe_has_flag(wqe, CX3_RAW_VL15) != is_qp0(qp) ||
+	    (frame.vl == VL_MANAGEMENT) != is_qp0(qp))
+		return "VL 15 is for QP0, and only for it";
+	if (frame.source_qpn != !is_qp0(qp))
+		return "the source QP is wrong";
+	return NULL;
+}
+
+static void send_raw(struct qp *qp, struct wqe *wqe)
+{
+	struct port *port = qp_port(qp);
+	struct packet *packet;
+	const char *fault;
+	struct lrh *lrh;
+
+	if (wqe->length > MAX_MTU ||
+	    wqe->length < sizeof(struct lrh) + sizeof(struct bth) + ICRC_SIZE) {
+		wqe->syndrome = CX3_SYNDROME_LENGTH;
+		return;
+	}
+	packet = packet_new();
+	packet->length = wqe->length;
+	fault = wqe_gather(qp, wqe, 0, packet->data, wqe->length) ? raw_fault(qp, wqe, packet) :
+								    NULL;
+	if (fault)
+		wqe->syndrome = refuse(qp->card, CX3_SYNDROME_BAD_WQE, "raw-packet",
+				       "QP %#x: %s", qp->number, fault);
+	if (wqe->syndrome) {
+		packet_free(packet);
+		return;
+	}
+	lrh = (struct lrh *)packet->data;
+	if (!wqe_has_flag(wqe, CX3_RAW_KEEP_SLID))
+		lrh->slid = cpu_to_be16(port->lid | be16_to_cpu(lrh->slid) % BIT(port->lmc));
+	memset(packet->data + packet->length - ICRC_SIZE, 0, ICRC_SIZE);
+	qp_send(qp, port, packet, wqe_has_flag(wqe, CX3_WQE_LOOPBACK));
+}
+
+static struct packet *build_datagram(struct qp *qp, const struct wqe *wqe, struct frame *frame,
+				     u32 length)
+{
+	const struct cx3_route *route = &wqe->datagram.av.route;
+	u32 qkey = be32_to_cpu(wqe->datagram.qkey);
+
+	*frame = (struct frame) {
+		.transport = TRANSPORT_UD,
+		.traits = wqe->traits | TRAIT_ONLY,
+		.solicited = wqe_has_flag(wqe, CX3_WQE_SOLICITED),
+		.migrated = true,
+		.pkey = qp_pkey(qp),
+		.qpn = be32_get_bits(wqe->datagram.qpn, CX3_24_BITS),
+		.psn = qp->requester.send_psn,
+		.qkey = qkey & CX3_USE_OWN_QKEY ? be32_to_cpu(qp->context.qkey) : qkey,
+		.source_qpn = qp->number,
+		.immediate = be32_to_cpu(wqe->control.immediate),
+		.length = length,
+	};
+	qp->requester.send_psn = psn_add(frame->psn, 1);
+	return frame_build(qp_port(qp), route, be32_get_bits(route->flow, CX3_ROUTE_SL), frame);
+}
+
+/* Sends @length bytes of the WQE's data from @offset, after any LSO headers. */
+static void send_part(struct qp *qp, struct wqe *wqe, u32 offset, u32 length)
+{
+	bool is_lso = wqe->opcode == CX3_WQE_LSO;
+	u32 headers = is_lso ? be32_get_bits(wqe->lso_sizes, CX3_LSO_HEADER_LENGTH) : 0;
+	struct packet *packet;
+	struct frame frame;
+
+	if (headers + length > MIN(qp_mtu(qp), 128U << qp_port(qp)->active_mtu)) {
+		wqe->syndrome = CX3_SYNDROME_LENGTH;
+		return;
+	}
+	packet = build_datagram(qp, wqe, &frame, headers + length);
+	memcpy(frame.payload, wqe->bytes + CX3_CHUNK_SIZE + sizeof(wqe->lso_sizes), headers);
+	if (!wqe_gather(qp, wqe, offset, frame.payload + headers, length)) {
+		packet_free(packet);
+		return;
+	}
+	if (is_lso)
+		offload_segment(frame.payload, frame.length,
+				offset / be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS), offset,
+				offset + length == wqe->length);
+	else if (card_has_option(qp->card, CX3_HCA_CHECKSUM))
+		offload_fill_checksums(frame.payload, frame.length,
+				       wqe_has_flag(wqe, CX3_WQE_IP_CHECKSUM),
+				       wqe_has_flag(wqe, CX3_WQE_L4_CHECKSUM));
+	qp_send(qp, qp_port(qp), packet,
+		wqe_has_flag(wqe, CX3_WQE_LOOPBACK) ||
+		be32_to_cpu(wqe->datagram.av.port_pd) & CX3_AV_LOOPBACK);
+}
+
+static bool address_is_usable(const struct qp *qp, const struct cx3_address_vector *av)
+{
+	if (card_has_option(qp->card, CX3_HCA_AV_PORT_CHECK) &&
+	    be32_get_bits(av->port_pd, CX3_AV_PORT) != qp_port(qp)->number)
+		return false;
+	return be32_get_bits(av->port_pd, CX3_AV_PD) == qp_domain(qp).pd;
+}
+
+void datagram_send(struct qp *qp, struct wqe *wqe)
+{
+	u32 mss = be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS);
+
+	if (qp->service == CX3_SERVICE_RAW)
+		send_raw(qp, wqe);
+	else if (!address_is_usable(qp, &wqe->datagram.av))
+		wqe->syndrome = CX3_SYNDROME_BAD_WQE;
+	else if (wqe->opcode != CX3_WQE_LSO)
+		send_part(qp, wqe, 0, wqe->length);
+	else if (!mss || wqe->length > BIT(LOG_MAX_LSO))
+		wqe->syndrome = CX3_SYNDROME_LENGTH;
+	else
+		for (u32 offset = 0; offset < wqe->length && !wqe->syndrome; offset += mss)
+			send_part(qp, wqe, offset, MIN(mss, wqe->length - offset));
+}
+
+static bool count_violation(u16 *counter)
+{
+	*counter += *counter < UINT16_MAX;
+	return false;
+}
+
+/* QP1 belongs to every partition of its port, and says which one matched. */
+static bool keys_admit(struct qp *qp, const struct frame *frame, u32 *pkey_index)
+{
+	struct port *port = qp_port(qp);
+
+	if (is_qp0(qp))
+		return true;
+	if (qp->service == CX3_SERVICE_RAW) {
+		while (*pkey_index < PORT_PKEYS &&
+		       !pkeys_match(port->pkeys[*pkey_index], frame->pkey))
+			++*pkey_index;
+		if (*pkey_index == PORT_PKEYS)
+			return count_violation(&port->pkey_violations);
+	} else if (!pkeys_match(qp_pkey(qp), frame->pkey)) {
+		return count_violation(&port->pkey_violations);
+	}
+	return frame->qkey == be32_to_cpu(qp->context.qkey) ||
+	       count_violation(&port->qkey_violations);
+}
+
+static struct cx3_cqe describe_arrival(struct qp *qp, const struct frame *frame, u32 pkey_index)
+{
+	struct cx3_cqe cqe = {
+		.immediate = cpu_to_be32(frame->immediate),
+		.source = be32_encode_bits(!!frame->grh, CX3_CQE_HAS_GRH) |
+			  be32_encode_bits(frame->dlid % BIT(qp_port(qp)->lmc), CX3_CQE_PATH_BITS) |
+			  be32_encode_bits(frame->source_qpn, CX3_CQE_SOURCE),
+		.sl = cpu_to_be16(FIELD_PREP(CX3_CQE_SL, frame->sl)),
+		.slid = cpu_to_be16(frame->slid),
+		.byte_count = cpu_to_be32(sizeof(struct grh) + frame->length),
+		.flags = frame->traits & TRAIT_IMMEDIATE ? CX3_CQE_GOT_SEND_IMM : CX3_CQE_GOT_SEND,
+	};
+
+	if (qp->service == CX3_SERVICE_RAW && !is_qp0(qp)) {
+		cqe.immediate = cpu_to_be32(pkey_index);
+		cqe.flags = CX3_CQE_GOT_SEND_IMM;
+	} else if (qp->service == CX3_SERVICE_UD && card_has_option(qp->card, CX3_HCA_CHECKSUM)) {
+		cqe.ip_status = cpu_to_be32(offload_inspect(frame->payload, frame->length));
+		cqe.checksum = be32_to_cpu(cqe.ip_status) & CX3_CQE_L4_GOOD ? SUM_GOOD : 0;
+	}
+	return cqe;
+}
+
+void datagram_deliver(struct qp *qp, const struct frame *frame)
+{
+	struct receive receive;
+	struct cx3_cqe cqe;
+	u32 pkey_index = 0;
+	struct grh grh;
+	u8 syndrome;
+
+	if (!keys_admit(qp, frame, &pkey_index) || !receive_take(qp, qp->srq, &receive)) {
+		qp->card->diag[CX3_DIAG_UD_DROPS]++;
+		return;
+	}
+	if (frame->grh)
+		grh = *frame->grh;
+	else
+		memset(&grh, NO_GRH_FILLER, sizeof(grh));
+	syndrome = receive_scatter(&receive, sizeof(grh), frame->payload, frame->length) ?:
+		   receive_scatter(&receive, 0, &grh, sizeof(grh));
+	cqe = describe_arrival(qp, frame, pkey_index);
+	qp_complete_receive(qp, &receive, &cqe, syndrome, frame->solicited);
+	/* Anyone may send a datagram that is too long, so that spares the QP. */
+	if (syndrome == CX3_SYNDROME_PROTECTION)
+		qp_fail(qp, CX3_QPS_ERROR);
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A card's state as JSON. */
+#include "eq.h"
+#include "qp.h"
+
+static void add_number(struct json_object *object, const char *key, u64 value)
+{
+	json_object_object_add(object, key, json_object_new_uint64(value));
+}
+
+static void add_string(struct json_object *object, const char *key, const char *value)
+{
+	json_object_object_add(object, key, json_object_new_string(value));
+}
+
+static void describe_eq(struct json_object *object, void *item)
+{
+	const struct eq *eq = item;
+
+	add_number(object, "number", eq->number);
+	add_number(object, "size", eq->ring.size);
+	add_number(object, "producer", eq->producer);
+	add_number(object, "consumer", eq->consumer);
+	add_number(object, "armed", eq->state != CX3_EQ_FIRED);
+}
+
+static void describe_cq(struct json_object *object, void *item)
+{
+	const struct cq *cq = item;
+
+	add_number(object, "number", cq->number);
+	add_number(object, "size", cq->ring.size);
+	add_number(object, "eq", cq->eq->number);
+	add_number(object, "producer", cq->producer);
+	add_number(object, "armed", cq->armed);
+	add_number(object, "resizes", cq->resizes);
+}
+
+static void describe_srq(struct json_object *object, void *item)
+{
+	const struct srq *srq = item;
+
+	add_number(object, "number", srq->number);
+	add_number(object, "size", srq->ring.size);
+	add_number(object, "taken", srq->taken);
+}
+
+static void describe_qp(struct json_object *object, void *item)
+{
+	static const char *const states[] = {
+		"RESET", "INIT", "RTR", "RTS", "SQ error", "SQ drained", "ERR", "SQ draining",
+	};
+	static const char *const services[] = {
+		[CX3_SERVICE_RC] = "RC", [CX3_SERVICE_UC] = "UC", [CX3_SERVICE_UD] = "UD",
+		[CX3_SERVICE_XRC] = "XRC", [CX3_SERVICE_RAW] = "special",
+	};
+	const struct qp *qp = item;
+
+	add_number(object, "number", qp->number);
+	add_string(object, "service", services[qp->service]);
+	add_string(object, "state", states[qp->state]);
+	add_number(object, "sends_fetched", qp->requester.fetched);
+	add_number(object, "sends_completed", qp->requester.completed);
+	add_number(object, "receives_taken", qp->rq_taken);
+	add_number(object, "acks_with_credits", qp->requester.acks_with_credits);
+	add_number(object, "acks_without_credits", qp->requester.acks_without_credits);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return (a > b) - (a < b);
+}
+
+static void add_table(struct json_object *card, const char *key, GHashTable *table,
+		      void (*describe)(struct json_object *object, void *item))
+{
+	GList *keys = g_list_sort(g_hash_table_get_keys(table), compare_keys);
+	struct json_object *array = json_object_new_array();
+
+	for (GList *link = keys; link; link = link->next) {
+		struct json_object *object = json_object_new_object();
+
+		describe(object, g_hash_table_lookup(table, link->data));
+		json_object_array_add(array, object);
+	}
+	g_list_free(keys);
+	json_object_object_add(card, key, array);
+}
+
+struct json_object *card_describe(struct card *card)
+{
+	struct json_object *object = json_object_new_object();
+
+	add_string(object, "firmware", card->state == FIRMWARE_BOOT ? "boot" :
+				       card->state == FIRMWARE_RUNNING ? "running" : "open");
+	add_number(object, "commands", card->commands);
+	add_number(object, "icm_pages", g_hash_table_size(card->icm.pages));
+	add_number(object, "rnr_naks_sent", card->diag[CX3_DIAG_RQ_RNR]);
+	add_number(object, "timeouts", card->diag[CX3_DIAG_SQ_TIMEOUTS]);
+	add_number(object, "datagrams_dropped", card->diag[CX3_DIAG_UD_DROPS]);
+	add_table(object, "eqs", card->eqs, describe_eq);
+	add_table(object, "cqs", card->cqs, describe_cq);
+	add_table(object, "srqs", card->srqs, describe_srq);
+	add_table(object, "qps", card->qps, describe_qp);
+	return object;
+}

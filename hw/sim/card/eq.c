@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Event queues and interrupts. */
+#include "eq.h"
+
+void eq_free(struct eq *eq)
+{
+	buffer_close(&eq->ring.buffer);
+	g_free(eq);
+}
+
+static void eq_interrupt(struct eq *eq)
+{
+	struct pci_function *pci = eq->card->pci;
+
+	if (eq->state == CX3_EQ_FIRED || eq->consumer == eq->producer)
+		return;
+	if (eq->state == CX3_EQ_ARMED)
+		eq->state = CX3_EQ_FIRED;
+	if (pci_msix_enabled(pci))
+		pci_raise_msix(pci, be32_get_bits(eq->context.vector, CX3_EQC_VECTOR));
+	else
+		pci_set_intx(pci, true);
+}
+
+void eq_post(struct eq *eq, const struct cx3_eqe *eqe)
+{
+	bool checked = !(be32_to_cpu(eq->context.flags) & CX3_EQC_IGNORE_OVERRUN);
+
+	if (eq->overrun)
+		return;
+	if (checked && eq->producer - eq->consumer >= eq->ring.size - 1) {
+		eq->overrun = true;
+		eq->card->diag[CX3_DIAG_EQ_OVERRUNS]++;
+		violation(eq->card, "eq-overrun", "EQ %u is full, at %u entries", eq->number,
+			  eq->ring.size);
+		return;
+	}
+	ring_put(&eq->ring, eq->producer++, eqe);
+	eq_interrupt(eq);
+}
+
+void eq_doorbell(struct card *card, u32 number, u32 value)
+{
+	struct eq *eq = object_find(card->eqs, number);
+
+	if (!eq) {
+		card->diag[CX3_DIAG_BAD_DOORBELLS]++;
+		return;
+	}
+	eq->consumer = ring_consumer(eq->producer, value);
+	if (value & CX3_EQ_DOORBELL_ARM && eq->state == CX3_EQ_FIRED) {
+		eq->state = CX3_EQ_ARMED;
+		eq_interrupt(eq);
+	}
+}
+
+void event_raise(struct card *card, const struct cx3_eqe *eqe)
+{
+	if (card->event_route[eqe->type])
+		eq_post(card->event_route[eqe->type], eqe);
+}
+
+void event_raise_for(struct card *card, enum cx3_event_type type, u32 number)
+{
+	const struct cx3_eqe eqe = { .type = type, .object.number = cpu_to_be32(number) };
+
+	event_raise(card, &eqe);
+}
+
+enum cx3_status cmd_sw2hw_eq(struct card *card, struct command *command)
+{
+	const struct cx3_eq_context *context = command_input(command);
+	enum cx3_eq_state state = be32_get_bits(context->flags, CX3_EQC_STATE);
+	enum cx3_status status = icm_admit(card, CX3_ICM_EQC, command->modifier);
+	struct ring ring;
+	struct eq *eq;
+
+	if (status)
+		return status;
+	if (object_find(card->eqs, command->modifier))
+		return refuse(card, CX3_STATUS_WRONG_OWNER, "object-owner",
+			      "EQ %u was handed over twice", command->modifier);
+	if (state < CX3_EQ_ARMED || state > CX3_EQ_ALWAYS_ARMED)
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "eq-context", "state %#x", state);
+	if (!ring_open(&ring, card, &context->buffer,
+		       be32_to_cpu(context->page_offset) & CX3_EQC_PAGE_OFFSET,
+		       be32_get_bits(context->size, CX3_EQC_LOG_SIZE),
+		       be32_to_cpu(card->config.entry_format) & CX3_HCA_WIDE_EQE, 0))
+		return CX3_STATUS_BAD_PARAMETER;
+
+	eq = g_new(struct eq, 1);
+	*eq = (struct eq) {
+		.card = card,
+		.number = command->modifier,
+		.context = *context,
+		.ring = ring,
+		.state = state,
+	};
+	object_add(card->eqs, eq->number, eq);
+	return CX3_STATUS_OK;
+}
+
+static struct eq *commanded_eq(struct card *card, u32 number)
+{
+	struct eq *eq = object_find(card->eqs, number);
+
+	if (!eq)
+		violation(card, "object-owner", "EQ %u is not firmware's", number);
+	return eq;
+}
+
+enum cx3_status cmd_query_eq(struct card *card, struct command *command)
+{
+	struct eq *eq = commanded_eq(card, command->modifier);
+
+	if (!eq)
+		return CX3_STATUS_WRONG_OWNER;
+	be32p_replace_bits(&eq->context.flags, eq->state, CX3_EQC_STATE);
+	be32p_replace_bits(&eq->context.flags, eq->overrun ? CX3_EQC_OVERRUN : 0, CX3_EQC_STATUS);
+	eq->context.consumer = be32_encode_bits(eq->consumer, CX3_24_BITS);
+	eq->context.producer = be32_encode_bits(eq->producer, CX3_24_BITS);
+	command_return_context(command, &eq->context, sizeof(eq->context));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_hw2sw_eq(struct card *card, struct command *command)
+{
+	enum cx3_status status = cmd_query_eq(card, command);
+	struct eq *eq = object_find(card->eqs, command->modifier);
+	unsigned int users;
+
+	if (status)
+		return status;
+	users = eq->cqs;
+	for (int type = 0; type < CX3_EVENT_TYPES; type++)
+		users += card->event_route[type] == eq;
+	if (users)
+		return refuse(card, CX3_STATUS_BUSY, "teardown-order",
+			      "EQ %u still serves CQs or event types", eq->number);
+	object_remove(card->eqs, eq->number);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_map_eq(struct card *card, struct command *command)
+{
+	struct eq *eq = commanded_eq(card, command->modifier & ~CX3_IN_EQ_UNMAP);
+
+	if (!eq)
+		return CX3_STATUS_WRONG_OWNER;
+	for (int type = 0; type < CX3_EVENT_TYPES; type++)
+		if (command->in & BIT_ULL(type))
+			card->event_route[type] = command->modifier & CX3_IN_EQ_UNMAP ? NULL : eq;
+	return CX3_STATUS_OK;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Event queues and interrupts. */
+#ifndef SIM_CARD_EQ_H
+#define SIM_CARD_EQ_H
+
+#include "buffer.h"
+
+struct eq {
+	struct card *card;
+	u32 number;
+	struct cx3_eq_context context;
+	struct ring ring;
+	enum cx3_eq_state state;
+	u64 producer;
+	u64 consumer;
+	bool overrun;
+	unsigned int cqs;
+};
+
+void eq_free(struct eq *eq);
+void eq_post(struct eq *eq, const struct cx3_eqe *eqe);
+void eq_doorbell(struct card *card, u32 number, u32 value);
+
+/* Both post to the EQ that takes this type, if there is one. */
+void event_raise(struct card *card, const struct cx3_eqe *eqe);
+void event_raise_for(struct card *card, enum cx3_event_type type, u32 number);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Which commands exist, when they are allowed, and who handles them. */
+#include <cx3/cq.h>
+#include <cx3/mr.h>
+#include <cx3/qp.h>
+#include <cx3/srq.h>
+#include "command.h"
+
+#define BOOT		FIRMWARE_BOOT
+#define RUNNING		FIRMWARE_RUNNING
+#define OPEN		FIRMWARE_OPEN
+#define STARTED		(RUNNING | OPEN)
+#define QP_MAILBOX	sizeof(struct cx3_qp_mailbox)
+
+static enum cx3_status cmd_succeed(struct card *card, struct command *command)
+{
+	return CX3_STATUS_OK;
+}
+
+struct command_type {
+	enum cx3_opcode opcode;
+	const char *name;
+	unsigned int states;
+	command_handler *run;
+	size_t input_size;
+};
+
+#define NAMED(name)	CX3_CMD_##name, #name
+
+static const struct command_type command_types[] = {
+	{ NAMED(QUERY_FW), BOOT | STARTED, cmd_query_fw, 0 },
+	{ NAMED(MAP_FA), BOOT, cmd_map_fa, 0 },
+	{ NAMED(RUN_FW), BOOT, cmd_run_fw, 0 },
+	{ NAMED(UNMAP_FA), BOOT | RUNNING, cmd_unmap_fa, 0 },
+	{ NAMED(MOD_STAT_CFG), STARTED, cmd_mod_stat_cfg, 0 },
+	{ NAMED(QUERY_DEV_CAP), STARTED, cmd_query_dev_cap, 0 },
+	{ NAMED(QUERY_ADAPTER), STARTED, cmd_query_adapter, 0 },
+	{ NAMED(QUERY_PORT), STARTED, cmd_query_port, 0 },
+	{ NAMED(SENSE_PORT), STARTED, cmd_sense_port, 0 },
+	{ NAMED(SET_ICM_SIZE), RUNNING, cmd_set_icm_size, 0 },
+	{ NAMED(MAP_ICM_AUX), RUNNING, cmd_map_icm_aux, 0 },
+	{ NAMED(UNMAP_ICM_AUX), RUNNING, cmd_unmap_icm_aux, 0 },
+	{ NAMED(MAP_ICM), STARTED, cmd_map_icm, 0 },
+	{ NAMED(UNMAP_ICM), STARTED, cmd_unmap_icm, 0 },
+	{ NAMED(INIT_HCA), RUNNING, cmd_init_hca, sizeof(struct cx3_hca_config) },
+	{ NAMED(QUERY_HCA), STARTED, cmd_query_hca, 0 },
+	{ NAMED(CLOSE_HCA), OPEN, cmd_close_hca, 0 },
+	{ NAMED(NOP), STARTED, cmd_succeed, 0 },
+
+	{ NAMED(SET_PORT), OPEN, cmd_set_port, sizeof(struct cx3_set_port) },
+	{ NAMED(INIT_PORT), OPEN, cmd_init_port, 0 },
+	{ NAMED(CLOSE_PORT), OPEN, cmd_close_port, 0 },
+	{ NAMED(MAD_IFC), OPEN, cmd_mad_ifc, 0 },
+	{ NAMED(SET_NODE), OPEN, cmd_set_node, NODE_DESCRIPTION_SIZE },
+	{ NAMED(QUERY_IF_STAT), OPEN, cmd_query_if_stat, 0 },
+	{ NAMED(DIAG_RPRT), OPEN, cmd_diag_rprt, 0 },
+
+	{ NAMED(SW2HW_EQ), OPEN, cmd_sw2hw_eq, sizeof(struct cx3_eq_context) },
+	{ NAMED(HW2SW_EQ), OPEN, cmd_hw2sw_eq, 0 },
+	{ NAMED(QUERY_EQ), OPEN, cmd_query_eq, 0 },
+	{ NAMED(MAP_EQ), OPEN, cmd_map_eq, 0 },
+
+	{ NAMED(SW2HW_MPT), OPEN, cmd_sw2hw_mpt, sizeof(struct cx3_mpt) },
+	{ NAMED(HW2SW_MPT), OPEN, cmd_hw2sw_mpt, 0 },
+	{ NAMED(QUERY_MPT), OPEN, cmd_query_mpt, 0 },
+	{ NAMED(WRITE_MTT), OPEN, cmd_write_mtt, 0 },
+	/* Regions are looked up in ICM at each use, so no cache needs dropping. */
+	{ NAMED(SYNC_TPT), OPEN, cmd_succeed, 0 },
+
+	{ NAMED(SW2HW_CQ), OPEN, cmd_sw2hw_cq, sizeof(struct cx3_cq_context) },
+	{ NAMED(HW2SW_CQ), OPEN, cmd_hw2sw_cq, 0 },
+	{ NAMED(QUERY_CQ), OPEN, cmd_query_cq, 0 },
+	{ NAMED(MODIFY_CQ), OPEN, cmd_modify_cq, sizeof(struct cx3_cq_context) },
+
+	{ NAMED(SW2HW_SRQ), OPEN, cmd_sw2hw_srq, sizeof(struct cx3_srq_context) },
+	{ NAMED(HW2SW_SRQ), OPEN, cmd_hw2sw_srq, 0 },
+	{ NAMED(QUERY_SRQ), OPEN, cmd_query_srq, 0 },
+	{ NAMED(ARM_SRQ), OPEN, cmd_arm_srq, 0 },
+
+	{ NAMED(CONF_SPECIAL_QP), OPEN, cmd_conf_special_qp, 0 },
+	{ NAMED(RST2INIT_QP), OPEN, cmd_create_qp, QP_MAILBOX },
+	{ NAMED(INIT2INIT_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(INIT2RTR_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(RTR2RTS_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(RTS2RTS_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(SQERR2RTS_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(SQD2SQD_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(SQD2RTS_QP), OPEN, cmd_modify_qp, QP_MAILBOX },
+	{ NAMED(RTS2SQD_QP), OPEN, cmd_modify_qp, 0 },
+	{ NAMED(2ERR_QP), OPEN, cmd_modify_qp, 0 },
+	{ NAMED(2RST_QP), OPEN, cmd_reset_qp, 0 },
+	{ NAMED(QUERY_QP), OPEN, cmd_query_qp, 0 },
+
+	{ NAMED(MGID_HASH), OPEN, cmd_mgid_hash, 16 },
+	{ NAMED(READ_MCG), OPEN, cmd_read_mcg, 0 },
+	{ NAMED(WRITE_MCG), OPEN, cmd_write_mcg, 0 },
+};
+
+enum cx3_status firmware_run(struct card *card, struct command *command)
+{
+	for (int i = 0; i < ARRAY_SIZE(command_types); i++) {
+		const struct command_type *type = &command_types[i];
+
+		if (type->opcode != command->opcode)
+			continue;
+		if (!(type->states & card->state))
+			return refuse(card, CX3_STATUS_WRONG_DEVICE_STATE, "command-order",
+				      "%s is not allowed now", type->name);
+		if (type->input_size && !command_fetch(card, command, type->input_size))
+			return CX3_STATUS_BAD_PARAMETER;
+		return type->run(card, command);
+	}
+	return CX3_STATUS_UNSUPPORTED;
+}

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The memory that the driver lends to firmware, and the tables in it. */
+#include <cx3/mr.h>
+#include "icm.h"
+
+#define AUX_BYTES_PER_PAGE	0x200000
+#define AUX_BASE_PAGES		16
+#define MAX_PAGES		BIT(24)	/* 64 GiB bounds the model's own memory */
+
+static const char *const table_names[CX3_ICM_TABLES] = {
+	[CX3_ICM_RDMARC] = "RDMARC", [CX3_ICM_QPC] = "QP", [CX3_ICM_AUXC] = "AUXC",
+	[CX3_ICM_ALTC] = "ALTC", [CX3_ICM_EQC] = "EQ", [CX3_ICM_CQC] = "CQ",
+	[CX3_ICM_SRQC] = "SRQ", [CX3_ICM_CMPT] = "cMPT", [CX3_ICM_MTT] = "MTT",
+	[CX3_ICM_MPT] = "MPT", [CX3_ICM_MCG] = "multicast",
+};
+
+/* Each kind of queue has a context, and a key for its ring in the cMPT. */
+static const enum cx3_icm_table_id queue_tables[CX3_CMPT_SECTIONS] = {
+	[CX3_CMPT_QP] = CX3_ICM_QPC, [CX3_CMPT_SRQ] = CX3_ICM_SRQC,
+	[CX3_CMPT_CQ] = CX3_ICM_CQC, [CX3_CMPT_EQ] = CX3_ICM_EQC,
+};
+
+static u64 entry_address(const struct card *card, enum cx3_icm_table_id id, u64 index)
+{
+	return card->icm.tables[id].base + index * card->icm.tables[id].entry_size;
+}
+
+static bool bus_address(const struct card *card, u64 address, u64 *bus)
+{
+	u64 page = (u64)g_hash_table_lookup(card->icm.pages, (void *)(address >> CX3_PAGE_SHIFT));
+
+	*bus = page - 1 + address % CX3_PAGE_SIZE;
+	return page;
+}
+
+bool icm_load(struct card *card, enum cx3_icm_table_id table, u64 index, void *to, size_t length)
+{
+	u64 bus;
+
+	return index < card->icm.tables[table].count &&
+	       bus_address(card, entry_address(card, table, index), &bus) &&
+	       card_read(card, bus, to, length);
+}
+
+bool icm_store(struct card *card, enum cx3_icm_table_id table, u64 index, const void *from,
+	       size_t length)
+{
+	u64 bus;
+
+	return index < card->icm.tables[table].count &&
+	       bus_address(card, entry_address(card, table, index), &bus) &&
+	       card_write(card, bus, from, length);
+}
+
+bool icm_translate(struct card *card, u64 entry, u32 page_shift, u64 *page)
+{
+	__be64 value = 0;
+
+	if (entry >= card->profile->tables[CX3_ICM_MTT].reserved)
+		icm_load(card, CX3_ICM_MTT, entry, &value, sizeof(value));
+	*page = be64_to_cpu(value) ^ CX3_MTT_PRESENT;
+	if (*page % BIT_ULL(page_shift) == 0)
+		return true;
+	violation(card, "translation-entry", "MTT entry %#lx holds %#lx, for pages of 2^%u bytes",
+		  entry, be64_to_cpu(value), page_shift);
+	return false;
+}
+
+static enum cx3_status check_entry(struct card *card, enum cx3_icm_table_id id, u64 index)
+{
+	u64 bus;
+
+	if (!card->icm.tables[id].entry_size ||
+	    bus_address(card, entry_address(card, id, index), &bus))
+		return CX3_STATUS_OK;
+	return refuse(card, CX3_STATUS_ICM_ERROR, "icm-unmapped", "%s entry %#lx has no memory",
+		      table_names[id], index);
+}
+
+/* An object's context, and its entries in other tables. */
+static enum cx3_status check_object(struct card *card, enum cx3_icm_table_id id, u64 index)
+{
+	enum cx3_status status = check_entry(card, id, index);
+
+	for (u64 section = 0; section < CX3_CMPT_SECTIONS && !status; section++)
+		if (queue_tables[section] == id)
+			status = check_entry(card, CX3_ICM_CMPT,
+					     (section << CX3_CMPT_SECTION_SHIFT) + index);
+	if (status || id != CX3_ICM_QPC)
+		return status;
+	return check_entry(card, CX3_ICM_AUXC, index) ?: check_entry(card, CX3_ICM_ALTC, index) ?:
+	       check_entry(card, CX3_ICM_RDMARC, index);
+}
+
+enum cx3_status icm_admit(struct card *card, enum cx3_icm_table_id table, u64 index)
+{
+	if (index >= card->icm.tables[table].count)
+		return refuse(card, CX3_STATUS_OUT_OF_RANGE, "object-number",
+			      "%s %#lx is beyond its table", table_names[table], index);
+	if (index < card->profile->tables[table].reserved)
+		return refuse(card, CX3_STATUS_RESERVED_OBJECT, "object-number",
+			      "%s %#lx belongs to firmware", table_names[table], index);
+	return check_object(card, table, index);
+}
+
+/* The MTT's size is not declared, so only its reserved entries count. */
+static u64 table_end(const struct card *card, enum cx3_icm_table_id id)
+{
+	return entry_address(card, id, id == CX3_ICM_MTT ? card->profile->tables[id].reserved :
+							   card->icm.tables[id].count);
+}
+
+static const char *layout_fault(const struct card *card, enum cx3_icm_table_id id)
+{
+	const struct table_limits *limits = &card->profile->tables[id];
+	const struct icm_table *table = &card->icm.tables[id];
+
+	if (!table->entry_size)
+		return NULL;
+	if (table->count > BIT_ULL(limits->log_max) || table->count < limits->reserved)
+		return "has a size out of range";
+	if (table->base % table->entry_size)
+		return "is not aligned";
+	for (int other = 0; other < id; other++)
+		if (table->base < table_end(card, other) &&
+		    card->icm.tables[other].base < table_end(card, id))
+			return "overlaps another";
+	return NULL;
+}
+
+/* Whatever the host left in a new page of the MPT must not pass for a region. */
+static void adopt_page(struct card *card, u64 page)
+{
+	const __be32 flags = be32_encode_bits(CX3_MPT_SOFTWARE_OWNED, CX3_MPT_STATUS);
+	const struct icm_table *mpt = &card->icm.tables[CX3_ICM_MPT];
+	u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, CX3_ICM_MPT));
+
+	for (u64 at = MAX(page << CX3_PAGE_SHIFT, mpt->base); at < end; at += mpt->entry_size)
+		icm_store(card, CX3_ICM_MPT, (at - mpt->base) / mpt->entry_size, &flags,
+			  sizeof(flags));
+}
+
+enum cx3_status icm_open(struct card *card)
+{
+	enum cx3_status status = CX3_STATUS_OK;
+	GHashTableIter pages;
+	void *page;
+
+	for (int id = 0; id < CX3_ICM_TABLES && !status; id++) {
+		const char *fault = layout_fault(card, id);
+		u64 needed = id == CX3_ICM_MCG ? card->icm.tables[id].count :
+						 card->profile->tables[id].reserved;
+
+		if (fault)
+			return refuse(card, CX3_STATUS_BAD_PARAMETER, "icm-layout",
+				      "the %s table %s", table_names[id], fault);
+		for (u64 index = 0; index < needed && !status; index++)
+			status = check_object(card, id, index);
+	}
+	g_hash_table_iter_init(&pages, card->icm.pages);
+	while (!status && g_hash_table_iter_next(&pages, &page, NULL))
+		adopt_page(card, (u64)page);
+	return status;
+}
+
+static u64 block_pages(const struct cx3_page_block *block)
+{
+	return BIT_ULL(be64_to_cpu(block->host) & CX3_BLOCK_LOG_PAGES);
+}
+
+/* Reads and checks a page list, and adds its pages to *@total. */
+static enum cx3_status fetch_blocks(struct card *card, struct command *command, u64 *total)
+{
+	const struct cx3_page_block *blocks = command_input(command);
+	u64 pages = *total;
+
+	if (!command->modifier || command->modifier > CX3_BLOCKS_PER_COMMAND)
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "page-list", "%u blocks",
+			      command->modifier);
+	if (!command_fetch(card, command, command->modifier * sizeof(*blocks)))
+		return CX3_STATUS_BAD_PARAMETER;
+	for (u32 i = 0; i < command->modifier; i++) {
+		u64 host = be64_to_cpu(blocks[i].host);
+
+		pages += block_pages(&blocks[i]);
+		if (pages > MAX_PAGES)
+			return CX3_STATUS_OVER_LIMIT;
+		if ((host >> CX3_PAGE_SHIFT) % block_pages(&blocks[i]))
+			return refuse(card, CX3_STATUS_BAD_PARAMETER, "page-list",
+				      "block %#lx is not aligned to its size", host);
+	}
+	*total = pages;
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_map_fa(struct card *card, struct command *command)
+{
+	return fetch_blocks(card, command, &card->icm.area_pages);
+}
+
+enum cx3_status cmd_unmap_fa(struct card *card, struct command *command)
+{
+	if (card->icm.aux_pages)
+		violation(card, "teardown-order", "UNMAP_FA before UNMAP_ICM_AUX");
+	card_reset(card);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_set_icm_size(struct card *card, struct command *command)
+{
+	card->icm.aux_pages_wanted = command->in / AUX_BYTES_PER_PAGE + AUX_BASE_PAGES;
+	command->result = card->icm.aux_pages_wanted;
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_map_icm_aux(struct card *card, struct command *command)
+{
+	return fetch_blocks(card, command, &card->icm.aux_pages);
+}
+
+enum cx3_status cmd_unmap_icm_aux(struct card *card, struct command *command)
+{
+	if (g_hash_table_size(card->icm.pages))
+		violation(card, "teardown-order", "UNMAP_ICM_AUX with %u pages of ICM mapped",
+			  g_hash_table_size(card->icm.pages));
+	g_hash_table_remove_all(card->icm.pages);
+	card->icm.aux_pages = 0;
+	return CX3_STATUS_OK;
+}
+
+static void map_block(struct card *card, const struct cx3_page_block *block)
+{
+	u64 page = be64_to_cpu(block->icm_address) >> CX3_PAGE_SHIFT;
+	u64 host = be64_to_cpu(block->host) & CX3_BLOCK_ADDRESS;
+
+	for (u64 left = block_pages(block); left; left--, page++, host += CX3_PAGE_SIZE) {
+		if (!g_hash_table_insert(card->icm.pages, (void *)page, (void *)(host + 1)))
+			violation(card, "icm-remapped", "ICM page %#lx was mapped already", page);
+		adopt_page(card, page);
+	}
+}
+
+enum cx3_status cmd_map_icm(struct card *card, struct command *command)
+{
+	const struct cx3_page_block *blocks = command_input(command);
+	u64 total = g_hash_table_size(card->icm.pages);
+	enum cx3_status status;
+
+	if (!card->icm.aux_pages_wanted || card->icm.aux_pages < card->icm.aux_pages_wanted)
+		return refuse(card, CX3_STATUS_ICM_ERROR, "auxiliary-area",
+			      "%lu pages mapped of %lu", card->icm.aux_pages,
+			      card->icm.aux_pages_wanted);
+	status = fetch_blocks(card, command, &total);
+	for (u32 i = 0; !status && i < command->modifier; i++)
+		map_block(card, &blocks[i]);
+	return status;
+}
+
+static void check_page_is_idle(struct card *card, u64 page)
+{
+	GHashTable *const objects[CX3_CMPT_SECTIONS] = {
+		[CX3_CMPT_QP] = card->qps, [CX3_CMPT_SRQ] = card->srqs,
+		[CX3_CMPT_CQ] = card->cqs, [CX3_CMPT_EQ] = card->eqs,
+	};
+
+	for (int section = 0; section < CX3_CMPT_SECTIONS; section++) {
+		enum cx3_icm_table_id id = queue_tables[section];
+		const struct icm_table *table = &card->icm.tables[id];
+		u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, id));
+
+		for (u64 at = MAX(page << CX3_PAGE_SHIFT, table->base); at < end;
+		     at += table->entry_size) {
+			u32 index = (at - table->base) / table->entry_size;
+
+			if (object_find(objects[section], index))
+				violation(card, "icm-in-use", "%s %#x lost its context",
+					  table_names[id], index);
+		}
+	}
+}
+
+enum cx3_status cmd_unmap_icm(struct card *card, struct command *command)
+{
+	u64 page = command->in >> CX3_PAGE_SHIFT;
+
+	if (command->modifier > MAX_PAGES)
+		return CX3_STATUS_OVER_LIMIT;
+	for (u32 left = command->modifier; left; left--, page++)
+		if (g_hash_table_remove(card->icm.pages, (void *)page))
+			check_page_is_idle(card, page);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_write_mtt(struct card *card, struct command *command)
+{
+	const struct cx3_write_mtt *run = command_input(command);
+
+	if (!command_fetch(card, command, offsetof(struct cx3_write_mtt, entries) +
+			   (size_t)command->modifier * CX3_MTT_SIZE))
+		return CX3_STATUS_BAD_PARAMETER;
+	for (u32 i = 0; i < command->modifier; i++) {
+		u64 index = be64_to_cpu(run->offset) / CX3_MTT_SIZE + i;
+		enum cx3_status status = icm_admit(card, CX3_ICM_MTT, index);
+
+		if (status)
+			return status;
+		icm_store(card, CX3_ICM_MTT, index, &run->entries[i], CX3_MTT_SIZE);
+	}
+	return CX3_STATUS_OK;
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The multicast table: hash buckets with chains that the driver links. */
+#include <cx3/mcg.h>
+#include "qp.h"
+
+#define FNV_OFFSET	2166136261U
+#define FNV_PRIME	16777619U
+
+static const struct icm_table *group_table(const struct card *card)
+{
+	return &card->icm.tables[CX3_ICM_MCG];
+}
+
+static u32 bucket_count(const struct card *card)
+{
+	return BIT(be32_get_bits(card->config.log_mcg_buckets, GENMASK(4, 0)));
+}
+
+/* The card's own function is not public, and no driver may depend on it. */
+static u32 bucket_of(const struct card *card, const u8 *mgid)
+{
+	u32 hash = FNV_OFFSET;
+
+	for (int i = 0; i < sizeof(((struct cx3_mcg *)0)->mgid); i++)
+		hash = (hash ^ mgid[i]) * FNV_PRIME;
+	return (hash ^ hash >> 16) & CX3_MGID_HASH & (bucket_count(card) - 1);
+}
+
+static const struct cx3_mcg *find_group(struct card *card, const u8 *mgid)
+{
+	u32 index = bucket_of(card, mgid);
+
+	/* The bound ends a chain that loops. */
+	for (u32 left = g_hash_table_size(card->groups); left; left--) {
+		const struct cx3_mcg *group = object_find(card->groups, index);
+
+		if (!group || !be32_get_bits(group->count, CX3_MCG_COUNT))
+			break;
+		if (!memcmp(group->mgid, mgid, sizeof(group->mgid)))
+			return group;
+		index = be32_get_bits(group->next, CX3_MCG_NEXT);
+		if (!index)
+			break;
+	}
+	return NULL;
+}
+
+void mcast_deliver(struct card *card, const struct port *port, const struct frame *frame,
+		   u32 sender_qpn)
+{
+	const struct cx3_mcg *group = frame->grh ? find_group(card, frame->grh->dgid) : NULL;
+
+	for (u32 i = 0; group && i < be32_get_bits(group->count, CX3_MCG_COUNT); i++) {
+		u32 member = be32_to_cpu(group->members[i]);
+		struct qp *qp = qp_find(card, member & CX3_MCG_QPN);
+
+		if (!qp || qp->service != CX3_SERVICE_UD || !qp_accepts(qp, port))
+			continue;
+		if (member & CX3_MCG_BLOCK_LOOPBACK && qp->number == sender_qpn)
+			continue;
+		qp_count_received(qp, frame);
+		datagram_deliver(qp, frame);
+	}
+}
+
+enum cx3_status cmd_mgid_hash(struct card *card, struct command *command)
+{
+	command->result = bucket_of(card, command_input(command));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_read_mcg(struct card *card, struct command *command)
+{
+	const struct cx3_mcg *group = object_find(card->groups, command->modifier);
+	enum cx3_status status = icm_admit(card, CX3_ICM_MCG, command->modifier);
+	size_t size = group_table(card)->entry_size;
+
+	command_output(command, size);
+	if (group)
+		memcpy(command->output, group, size);
+	return status;
+}
+
+enum cx3_status cmd_write_mcg(struct card *card, struct command *command)
+{
+	enum cx3_status status = icm_admit(card, CX3_ICM_MCG, command->modifier);
+	const struct cx3_mcg *group = command_input(command);
+	size_t size = group_table(card)->entry_size;
+	u32 count, next;
+
+	if (status)
+		return status;
+	if (!command_fetch(card, command, size))
+		return CX3_STATUS_BAD_PARAMETER;
+	count = be32_get_bits(group->count, CX3_MCG_COUNT);
+	next = be32_get_bits(group->next, CX3_MCG_NEXT);
+	if (count > (size - sizeof(*group)) / sizeof(*group->members))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "multicast-table",
+			      "entry %u has %u members", command->modifier, count);
+	if (next && (!count || next < bucket_count(card) || !object_find(card->groups, next)))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "multicast-table",
+			      "entry %u may not link to %u", command->modifier, next);
+	object_add(card->groups, command->modifier, g_memdup2(group, size));
+	return CX3_STATUS_OK;
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The commands that query and set ports, and read counters. */
+#include "agent.h"
+#include "command.h"
+
+#define MAX_DATA_VLS		8
+#define ETHERNET_MTU		9900
+#define WIDTHS_1X_4X		3
+#define LOG_ETHERNET_TABLES	7
+
+static struct port *commanded_port(struct card *card, u32 number)
+{
+	if (number >= 1 && number <= card->node.port_count)
+		return &card->node.ports[number];
+	return refuse(card, NULL, "port-number", "there is no port %u", number);
+}
+
+static struct port *infiniband_port(struct card *card, u32 number)
+{
+	if (card->personality == PERSONALITY_INFINIBAND)
+		return commanded_port(card, number);
+	return refuse(card, NULL, "port-type", "port %u cannot run InfiniBand", number);
+}
+
+enum cx3_status cmd_query_port(struct card *card, struct command *command)
+{
+	struct cx3_port_cap *cap = command_output(command, sizeof(*cap));
+	struct port *port = commanded_port(card, command->modifier);
+
+	if (!port)
+		return CX3_STATUS_BAD_PARAMETER;
+	cap->link = cpu_to_be32(card->personality == PERSONALITY_INFINIBAND ? CX3_PORT_INFINIBAND :
+				CX3_PORT_ETHERNET | CX3_PORT_PREFERS_ETHERNET) |
+		    be32_encode_bits(port->state > PORT_DOWN, CX3_PORT_LINK_UP) |
+		    be32_encode_bits(MAX_MTU_CODE, CX3_PORT_MTU) |
+		    be32_encode_bits(ETHERNET_MTU, CX3_PORT_ETHERNET_MTU);
+	cap->tables = be32_encode_bits(WIDTHS_1X_4X, CX3_PORT_WIDTHS) |
+		      be32_encode_bits(__builtin_ctz(PORT_GUIDS), CX3_PORT_LOG_GIDS) |
+		      be32_encode_bits(__builtin_ctz(PORT_PKEYS), CX3_PORT_LOG_PKEYS);
+	cap->lanes = be32_encode_bits(LOG_ETHERNET_TABLES, CX3_PORT_LOG_VLANS) |
+		     be32_encode_bits(LOG_ETHERNET_TABLES, CX3_PORT_LOG_MACS) |
+		     be32_encode_bits(MAX_DATA_VLS, CX3_PORT_VLS);
+	cap->mac = cpu_to_be64((port->guids[0] >> 40) << 24 | (port->guids[0] & CX3_24_BITS));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_sense_port(struct card *card, struct command *command)
+{
+	struct port *port = commanded_port(card, command->modifier);
+
+	if (!port)
+		return CX3_STATUS_BAD_PARAMETER;
+	command->result = port->peer ? CX3_SENSED_INFINIBAND : CX3_SENSED_NOTHING;
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_set_port(struct card *card, struct command *command)
+{
+	const struct cx3_set_port *request = command_input(command);
+	u32 flags = be32_to_cpu(request->flags);
+	u8 mtu = FIELD_GET(CX3_SET_PORT_MTU, flags), vls = FIELD_GET(CX3_SET_PORT_VLS, flags);
+	struct port *port;
+
+	if (command->op_modifier)
+		return CX3_STATUS_UNSUPPORTED;
+	port = infiniband_port(card, command->modifier);
+	if (!port || (flags & CX3_SET_PORT_APPLY_MTU && (!mtu || mtu > MAX_MTU_CODE)))
+		return CX3_STATUS_BAD_PARAMETER;
+	if (flags & CX3_SET_PORT_APPLY_VLS && (!vls || vls > MAX_DATA_VLS))
+		return CX3_STATUS_BAD_SIZE;
+
+	if (flags & CX3_SET_PORT_APPLY_MTU)
+		port->mtu_cap = mtu;
+	if (flags & CX3_SET_PORT_APPLY_VLS)
+		port->data_vls = vls;
+	if (flags & CX3_SET_PORT_CLEAR_QKEY_COUNT)
+		port->qkey_violations = 0;
+	agent_set_capabilities(port, flags & CX3_SET_PORT_RESET_CAPABILITIES ?
+			       agent_default_capabilities() :
+			       be32_to_cpu(request->capability_mask));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_init_port(struct card *card, struct command *command)
+{
+	struct port *port = infiniband_port(card, command->modifier);
+
+	if (!port)
+		return CX3_STATUS_BAD_PARAMETER;
+	port_open(port);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_close_port(struct card *card, struct command *command)
+{
+	struct port *port = commanded_port(card, command->modifier);
+
+	if (!port)
+		return CX3_STATUS_BAD_PARAMETER;
+	port_close(port);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_mad_ifc(struct card *card, struct command *command)
+{
+	struct port *port = infiniband_port(card, FIELD_GET(CX3_IN_MAD_PORT, command->modifier));
+	const struct mad_origin origin = {
+		.check_mkey = !(command->op_modifier & CX3_OP_MAD_SKIP_MKEY),
+		.slid = FIELD_GET(CX3_IN_MAD_SLID, command->modifier),
+	};
+
+	if (!port || !command_fetch(card, command, CX3_MAD_SIZE))
+		return CX3_STATUS_BAD_PARAMETER;
+	if (origin.check_mkey && !(command->op_modifier & CX3_OP_MAD_HAS_ORIGIN))
+		violation(card, "mad-origin", "the M_Key is to be checked, but has no sender");
+	if (!agent_process(port, &origin, command_input(command),
+			   command_output(command, CX3_MAD_SIZE)))
+		return CX3_STATUS_MAD_DROPPED;
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_set_node(struct card *card, struct command *command)
+{
+	char description[NODE_DESCRIPTION_SIZE + 1] = {};
+
+	memcpy(description, command_input(command), NODE_DESCRIPTION_SIZE);
+	agent_set_description(&card->node, description);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_query_if_stat(struct card *card, struct command *command)
+{
+	struct cx3_counter_set *set = command_output(command, sizeof(*set));
+	u32 index = command->modifier & ~CX3_IN_COUNTER_CLEAR;
+	struct traffic *traffic;
+
+	if (index >= COUNTER_SETS)
+		return CX3_STATUS_OUT_OF_RANGE;
+	traffic = &card->traffic[index];
+	set->rx_packets = cpu_to_be64(traffic->rx_packets);
+	set->rx_bytes = cpu_to_be64(traffic->rx_bytes);
+	set->tx_packets = cpu_to_be64(traffic->tx_packets);
+	set->tx_bytes = cpu_to_be64(traffic->tx_bytes);
+	if (command->modifier & CX3_IN_COUNTER_CLEAR)
+		*traffic = (struct traffic) {};
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_diag_rprt(struct card *card, struct command *command)
+{
+	__be32 *counters = command_output(command, sizeof(card->diag));
+
+	if (command->op_modifier != CX3_OP_DIAG_TRANSPORT || command->modifier)
+		return CX3_STATUS_UNSUPPORTED;
+	for (int i = 0; i < CX3_DIAG_COUNTERS; i++)
+		counters[i] = cpu_to_be32(card->diag[i]);
+	return CX3_STATUS_OK;
+}

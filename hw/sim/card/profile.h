@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The figures that tell one card and firmware from another. */
+#ifndef SIM_CARD_PROFILE_H
+#define SIM_CARD_PROFILE_H
+
+#include <cx3/caps.h>
+#include "base.h"
+
+#define LOG_MAX_COMMANDS	4
+#define LOG_MAX_WQES		14
+#define LOG_MAX_RING		22	/* entries of a CQ or an EQ */
+#define LOG_MAX_MESSAGE		30
+#define LOG_MAX_LSO		17
+#define LOG_MAX_READS		7
+#define MAX_MTU_CODE		5
+#define LOG_MIN_PAGE		9
+#define LOG_BLUEFLAME_SIZE	9
+#define UAR_AREA_SIZE		0x400000
+#define ERROR_BUFFER_DWORDS	16
+#define COUNTER_SETS		256
+
+struct table_limits {
+	u16 entry_size;
+	u8 log_max;
+	u32 reserved;
+};
+
+struct profile {
+	u16 version[3];
+	const char *board_id;
+	u16 area_pages;
+	u32 error_offset;
+	u32 clock_offset;
+	u32 intx_clear_offset;
+	u8 intx_bit;
+	u16 clock_mhz;
+	u64 flags;
+	u32 memory_flags;
+	u32 reserved_lkey;
+	u8 reserved_uars;
+	u8 reserved_domains;
+	struct table_limits tables[CX3_ICM_TABLES];
+};
+
+extern const struct profile connectx3_profile;
+
+void profile_describe_firmware(const struct profile *profile, struct cx3_fw_info *info);
+void profile_describe_device(const struct profile *profile, unsigned int ports,
+			     struct cx3_dev_cap *cap);
+
+#endif

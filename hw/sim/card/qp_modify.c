@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The commands that create a QP, move it between states and take it back. */
+#include "qp.h"
+
+#define MAX_SQ_STRIDE	1024
+#define STATE(name)	BIT(CX3_QPS_##name)
+#define AT(member)	offsetof(struct cx3_qp_context, member)
+#define SCHEDULE_BYTE	GENMASK(31, 24)
+#define ROUTE_HOP	(CX3_ROUTE_GID_INDEX | CX3_ROUTE_RATE | CX3_ROUTE_HOP_LIMIT)
+#define ALL		GENMASK(31, 0)
+
+#define INIT		CX3_CMD_RST2INIT_QP
+#define RTR		CX3_CMD_INIT2RTR_QP
+#define RTS		CX3_CMD_RTR2RTS_QP
+
+/* A field is taken at one transition, or when the mailbox names it as optional. */
+static const struct field {
+	size_t offset;
+	unsigned int dwords;
+	u32 mask;
+	enum cx3_opcode taken_at;
+	u32 optional;
+} fields[] = {
+	{ AT(flags), 1, CX3_QPC_SERVICE, INIT, 0 },
+	{ AT(flags), 1, CX3_QPC_MIGRATION, INIT, CX3_OPT_MIGRATION },
+	{ AT(pd), 1, ALL, INIT, 0 },
+	{ AT(geometry), 1, ~(CX3_QPC_MTU | CX3_QPC_LOG_MESSAGE_SIZE), INIT, 0 },
+	{ AT(geometry), 1, CX3_QPC_MTU | CX3_QPC_LOG_MESSAGE_SIZE, RTR, 0 },
+	{ AT(uar), 1, ALL, INIT, 0 },
+	{ AT(peer_qpn), 1, ALL, RTR, 0 },
+	{ AT(primary.pkey_index), 1, ALL, INIT, CX3_OPT_PKEY_INDEX },
+	{ AT(primary.route.link), 1, ~CX3_ROUTE_COUNTER, RTR, CX3_OPT_ROUTE },
+	{ AT(primary.route.link), 1, CX3_ROUTE_COUNTER, 0, CX3_OPT_COUNTER },
+	{ AT(primary.route.hop), 1, ROUTE_HOP, RTR, CX3_OPT_ROUTE },
+	{ AT(primary.route.hop), 1, CX3_ROUTE_ACK_TIMEOUT, RTS, CX3_OPT_ACK_TIMEOUT },
+	{ AT(primary.route.flow), 5, ALL, RTR, CX3_OPT_ROUTE },
+	{ AT(primary.schedule), 1, SCHEDULE_BYTE, RTR, CX3_OPT_SCHEDULE },
+	{ AT(alternate), sizeof(struct cx3_path) / 4, ALL, 0, CX3_OPT_ALTERNATE_PATH },
+	{ AT(requester), 1, CX3_QPC_FAST_REG, INIT, 0 },
+	{ AT(requester), 1, CX3_QPC_LOG_ACK_INTERVAL, RTS, 0 },
+	{ AT(requester), 1, CX3_QPC_LOG_READS_OUT, RTS, CX3_OPT_READS_OUT },
+	{ AT(requester), 1, CX3_QPC_RETRIES, RTS, CX3_OPT_RETRIES },
+	{ AT(requester), 1, CX3_QPC_RNR_RETRIES, RTS, CX3_OPT_RNR_RETRIES },
+	{ AT(send_cq), 1, ALL, INIT, 0 },
+	{ AT(responder), 1, CX3_QPC_PAGE_OFFSET, INIT, 0 },
+	{ AT(responder), 1, CX3_QPC_REMOTE_READ, INIT, CX3_OPT_REMOTE_READ },
+	{ AT(responder), 1, CX3_QPC_REMOTE_WRITE, INIT, CX3_OPT_REMOTE_WRITE },
+	{ AT(responder), 1, CX3_QPC_REMOTE_ATOMIC, INIT, CX3_OPT_REMOTE_ATOMIC },
+	{ AT(responder), 1, CX3_QPC_NO_CREDITS, RTR, 0 },
+	{ AT(responder), 1, CX3_QPC_LOG_READS_IN, RTR, CX3_OPT_READS_IN },
+	{ AT(receive_psn), 1, CX3_QPC_RNR_TIMER, 0, CX3_OPT_RNR_TIMER },
+	{ AT(xrcd), 1, ALL, INIT, 0 },
+	{ AT(receive_cq), 1, ALL, INIT, 0 },
+	{ AT(record), 2, ALL, INIT, 0 },
+	{ AT(qkey), 1, ALL, INIT, CX3_OPT_QKEY },
+	{ AT(srq), 1, ALL, INIT, 0 },
+	{ AT(buffer), 2, ALL, INIT, 0 },
+};
+
+static const struct transition {
+	enum cx3_opcode opcode;
+	unsigned int from;
+	enum cx3_qp_state to;
+} transitions[] = {
+	{ CX3_CMD_INIT2INIT_QP, STATE(INIT), CX3_QPS_INIT },
+	{ CX3_CMD_INIT2RTR_QP, STATE(INIT), CX3_QPS_RTR },
+	{ CX3_CMD_RTR2RTS_QP, STATE(RTR), CX3_QPS_RTS },
+	{ CX3_CMD_RTS2RTS_QP, STATE(RTS), CX3_QPS_RTS },
+	{ CX3_CMD_SQERR2RTS_QP, STATE(SQ_ERROR), CX3_QPS_RTS },
+	{ CX3_CMD_RTS2SQD_QP, STATE(RTS), CX3_QPS_SQ_DRAINING },
+	{ CX3_CMD_SQD2SQD_QP, STATE(SQ_DRAINED), CX3_QPS_SQ_DRAINED },
+	{ CX3_CMD_SQD2RTS_QP, STATE(SQ_DRAINED), CX3_QPS_RTS },
+	{ CX3_CMD_2ERR_QP, ~0U, CX3_QPS_ERROR },
+};
+
+static void take_fields(struct cx3_qp_context *context, const struct command *command)
+{
+	const struct cx3_qp_mailbox *mailbox = command_input(command);
+
+	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
+		const __be32 *from = (const __be32 *)&mailbox->context + field->offset / 4;
+		__be32 *to = (__be32 *)context + field->offset / 4;
+		__be32 mask = cpu_to_be32(field->mask);
+
+		if (field->taken_at != command->opcode &&
+		    !(be32_to_cpu(mailbox->optional) & field->optional))
+			continue;
+		for (unsigned int i = 0; i < field->dwords; i++)
+			to[i] = (to[i] & ~mask) | (from[i] & mask);
+	}
+}
+
+static bool in_special_block(const struct qp *qp)
+{
+	return qp->card->special_base && qp->number - qp->card->special_base < CX3_SPECIAL_QPS;
+}
+
+static void lay_out_rings(struct qp *qp)
+{
+	__be32 geometry = qp->context.geometry;
+
+	qp->sq.size = BIT(be32_get_bits(geometry, CX3_QPC_LOG_SQ_SIZE));
+	qp->sq.stride = CX3_SEGMENT_SIZE << be32_get_bits(geometry, CX3_QPC_LOG_SQ_STRIDE);
+	if (be32_to_cpu(qp->context.srq) & CX3_QPC_USES_SRQ || qp->service == CX3_SERVICE_XRC)
+		return;
+	qp->rq.size = BIT(be32_get_bits(geometry, CX3_QPC_LOG_RQ_SIZE));
+	qp->rq.stride = CX3_SEGMENT_SIZE << be32_get_bits(geometry, CX3_QPC_LOG_RQ_STRIDE);
+	if (qp->rq.stride > qp->sq.stride)
+		qp->sq.offset = (size_t)qp->rq.size * qp->rq.stride;
+	else
+		qp->rq.offset = (size_t)qp->sq.size * qp->sq.stride;
+}
+
+static const char *creation_fault(const struct qp *qp)
+{
+	u32 uar = be32_get_bits(qp->context.uar, CX3_24_BITS);
+
+	if (qp->service > CX3_SERVICE_RAW ||
+	    (qp_transport(qp) == TRANSPORT_UD && !qp_is_datagram(qp)))
+		return "the service type is unknown";
+	if (in_special_block(qp) != (qp->service == CX3_SERVICE_RAW))
+		return "the service type does not fit the number";
+	if (!qp->send_cq || !qp->receive_cq)
+		return "a CQ does not exist";
+	if (be32_to_cpu(qp->context.srq) & CX3_QPC_USES_SRQ && !qp->srq)
+		return "the SRQ does not exist";
+	if (MAX(qp->sq.size, qp->rq.size) > BIT(LOG_MAX_WQES))
+		return "a ring has too many WQEs";
+	if (qp->rq.stride > MAX_SCATTER * CX3_SEGMENT_SIZE || qp->sq.stride > MAX_SQ_STRIDE ||
+	    (qp->sq.stride < CX3_CHUNK_SIZE && qp->service != CX3_SERVICE_XRC))
+		return "a stride is out of range";
+	if (uar < CX3_FIRST_QUEUE_UAR || uar >= BIT(be32_get_bits(qp->card->config.uar,
+								   CX3_HCA_LOG_UARS)))
+		return "the UAR page is out of range";
+	return NULL;
+}
+
+static enum cx3_status qp_open(struct qp *qp)
+{
+	const struct cx3_qp_context *context = &qp->context;
+	struct card *card = qp->card;
+	const char *fault;
+
+	qp->service = be32_get_bits(context->flags, CX3_QPC_SERVICE);
+	qp->send_cq = object_find(card->cqs, be32_get_bits(context->send_cq, CX3_24_BITS));
+	qp->receive_cq = object_find(card->cqs, be32_get_bits(context->receive_cq, CX3_24_BITS));
+	if (be32_to_cpu(context->srq) & CX3_QPC_USES_SRQ)
+		qp->srq = object_find(card->srqs, be32_get_bits(context->srq, CX3_24_BITS));
+	lay_out_rings(qp);
+
+	fault = creation_fault(qp);
+	if (fault)
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "qp-context", "QP %#x: %s",
+			      qp->number, fault);
+	if (!buffer_open(&qp->buffer, card, &context->buffer,
+			 be32_to_cpu(context->responder) & CX3_QPC_PAGE_OFFSET,
+			 (size_t)qp->sq.size * qp->sq.stride + (size_t)qp->rq.size * qp->rq.stride))
+		return CX3_STATUS_BAD_PARAMETER;
+	wqe_check_new_ring(qp);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_create_qp(struct card *card, struct command *command)
+{
+	u32 index = icm_index(card, CX3_ICM_QPC, command->modifier);
+	enum cx3_status status = icm_admit(card, CX3_ICM_QPC, index);
+	struct qp *qp;
+
+	if (status)
+		return status;
+	if (object_find(card->qps, index))
+		return CX3_STATUS_WRONG_QP_STATE;
+
+	qp = g_new0(struct qp, 1);
+	qp->card = card;
+	qp->number = command->modifier & CX3_24_BITS;
+	qp->state = CX3_QPS_INIT;
+	qp->context.primary.route.link = be32_encode_bits(CX3_NO_COUNTER, CX3_ROUTE_COUNTER);
+	take_fields(&qp->context, command);
+	/* A port takes effect only at RTR. */
+	qp->context.primary.schedule = 0;
+	status = qp_open(qp);
+	if (status) {
+		g_free(qp);
+		return status;
+	}
+	qp_init(qp);
+	object_add(card->qps, index, qp);
+	return CX3_STATUS_OK;
+}
+
+static const char *schedule_fault(const struct qp *qp, u8 schedule)
+{
+	bool is_qp0 = in_special_block(qp) && qp->number % CX3_SPECIAL_QPS < CX3_MAX_PORTS;
+	bool second_port = schedule & CX3_SCHEDULE_PORT_2;
+
+	if (second_port && qp->card->node.port_count < 2)
+		return "there is no second port";
+	if (in_special_block(qp) && second_port != qp->number % CX3_MAX_PORTS)
+		return "the port does not fit the number";
+	if (is_qp0 ? (schedule & ~CX3_SCHEDULE_PORT_2) != CX3_SCHEDULE_QP0 :
+		     (schedule & CX3_SCHEDULE_DATA) != CX3_SCHEDULE_DATA)
+		return "the schedule byte is malformed";
+	return NULL;
+}
+
+/* For a QP that is in RTR or beyond, or about to be. */
+static const char *connection_fault(const struct qp *qp, const struct cx3_qp_context *context)
+{
+	u32 mtu = be32_get_bits(context->geometry, CX3_QPC_MTU);
+	__be64 rdmarc = qp->card->config.rdmarc;
+
+	if (!mtu || mtu > MAX_MTU_CODE)
+		return "the MTU is out of range";
+	if (qp->srq && qp_is_reliable(qp) &&
+	    !(be32_to_cpu(context->responder) & CX3_QPC_NO_CREDITS))
+		return "it has an SRQ, yet offers credits";
+	if (rdmarc && be32_get_bits(context->responder, CX3_QPC_LOG_READS_IN) >
+		      (be64_to_cpu(rdmarc) & CX3_HCA_LOG_COUNT))
+		return "it accepts more reads than it has RDMARC entries";
+	if (context->alternate.schedule & CX3_SCHEDULE_PORT_2 && qp->card->node.port_count < 2)
+		return "there is no second port";
+	return schedule_fault(qp, context->primary.schedule);
+}
+
+static void enter_state(struct qp *qp, const struct command *command, enum cx3_qp_state state)
+{
+	const struct cx3_qp_mailbox *mailbox = command_input(command);
+
+	if (state == CX3_QPS_ERROR) {
+		qp_fail(qp, state);
+		return;
+	}
+	qp->state = state;
+	if (command->opcode == RTR)
+		qp->responder.expected_psn = be32_get_bits(mailbox->context.receive_psn,
+							   CX3_24_BITS);
+	if (command->opcode == RTS)
+		requester_start(qp, be32_get_bits(mailbox->context.send_psn, CX3_24_BITS));
+	qp->requester.announce_drained = command->modifier & CX3_IN_SQD_NOTIFY;
+	requester_wake(qp);
+}
+
+enum cx3_status cmd_modify_qp(struct card *card, struct command *command)
+{
+	struct qp *qp = qp_find(card, command->modifier & CX3_24_BITS);
+	const struct transition *transition = transitions;
+	struct cx3_qp_context context;
+	const char *fault = NULL;
+	bool was_armed;
+
+	while (transition->opcode != command->opcode)
+		transition++;
+	/* No rule is broken: the card changes a QP's state by itself too. */
+	if (!qp || !(transition->from & BIT(qp->state)))
+		return CX3_STATUS_WRONG_QP_STATE;
+
+	context = qp->context;
+	take_fields(&context, command);
+	if (transition->to == CX3_QPS_INIT)
+		context.primary.schedule = 0;
+	else if (transition->to != CX3_QPS_ERROR)
+		fault = connection_fault(qp, &context);
+	if (fault)
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "qp-context", "QP %#x: %s",
+			      qp->number, fault);
+
+	/* What SQ_ERROR still owes must not be sent instead. */
+	if (qp->state == CX3_QPS_SQ_ERROR && transition->to == CX3_QPS_RTS) {
+		qp->flush.run(&qp->flush);
+		task_cancel(&qp->flush);
+	}
+	was_armed = qp->state > CX3_QPS_RTR && qp_migration(qp) == CX3_MIGRATION_ARMED;
+	qp->context = context;
+	if (was_armed && qp_migration(qp) == CX3_MIGRATION_MIGRATED)
+		qp_migrate(qp);
+	if (qp->state != CX3_QPS_ERROR)
+		enter_state(qp, command, transition->to);
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_query_qp(struct card *card, struct command *command)
+{
+	struct qp *qp = qp_find(card, command->modifier & CX3_24_BITS);
+	struct cx3_qp_mailbox mailbox = {};
+
+	if (!qp)
+		return CX3_STATUS_WRONG_QP_STATE;
+	mailbox.context = qp->context;
+	mailbox.context.flags |= be32_encode_bits(qp->state, CX3_QPC_STATE);
+	mailbox.context.qpn = cpu_to_be32(qp->number);
+	mailbox.context.send_psn = cpu_to_be32(qp->requester.send_psn);
+	mailbox.context.receive_psn |= cpu_to_be32(qp->responder.expected_psn);
+	command_return_context(command, &mailbox, sizeof(mailbox));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_reset_qp(struct card *card, struct command *command)
+{
+	enum cx3_status status = cmd_query_qp(card, command);
+
+	if (status)
+		return refuse(card, status, "object-owner", "QP %#x is in RESET already",
+			      command->modifier);
+	object_remove(card->qps, icm_index(card, CX3_ICM_QPC, command->modifier));
+	return CX3_STATUS_OK;
+}
+
+enum cx3_status cmd_conf_special_qp(struct card *card, struct command *command)
+{
+	u32 base = command->modifier;
+
+	if (base % CX3_SPECIAL_QPS || base >= card->icm.tables[CX3_ICM_QPC].count ||
+	    (base && base < card->profile->tables[CX3_ICM_QPC].reserved))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "object-number",
+			      "the special QPs cannot start at %#x", base);
+	card->special_base = base;
+	return CX3_STATUS_OK;
+}

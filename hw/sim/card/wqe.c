@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Fetching and checking send WQEs. */
+#include "qp.h"
+
+#define RC		(BIT(CX3_SERVICE_RC) | BIT(CX3_SERVICE_XRC))
+#define CONNECTED	(RC | BIT(CX3_SERVICE_UC))
+#define UD		BIT(CX3_SERVICE_UD)
+#define ANY		(CONNECTED | UD | BIT(CX3_SERVICE_RAW))
+
+#define REMOTE		sizeof(struct cx3_remote_seg)
+#define ATOMIC		(REMOTE + sizeof(struct cx3_atomic_seg))
+
+static const struct {
+	unsigned int services;
+	unsigned int traits;
+	size_t fixed_size;	/* after the control and datagram segments */
+} opcodes[CX3_WQE_OPCODES] = {
+	[CX3_WQE_NOP]		= { ANY, 0, 0 },
+	[CX3_WQE_SEND]		= { ANY, TRAIT_SEND, 0 },
+	[CX3_WQE_SEND_IMM]	= { ANY, TRAIT_SEND | TRAIT_IMMEDIATE, 0 },
+	[CX3_WQE_SEND_INV]	= { RC, TRAIT_SEND | TRAIT_INVALIDATE, 0 },
+	[CX3_WQE_LSO]		= { UD, TRAIT_SEND, 0 },
+	[CX3_WQE_WRITE]		= { CONNECTED, TRAIT_WRITE, REMOTE },
+	[CX3_WQE_WRITE_IMM]	= { CONNECTED, TRAIT_WRITE | TRAIT_IMMEDIATE, REMOTE },
+	[CX3_WQE_READ]		= { RC, TRAIT_READ, REMOTE },
+	[CX3_WQE_SWAP]		= { RC, TRAIT_ATOMIC, ATOMIC },
+	[CX3_WQE_ADD]		= { RC, TRAIT_ATOMIC | TRAIT_ADD, ATOMIC },
+	[CX3_WQE_MASKED_SWAP]	= { RC, TRAIT_ATOMIC | TRAIT_MASKED,
+				    ATOMIC + sizeof(struct cx3_atomic_mask_seg) },
+	[CX3_WQE_MASKED_ADD]	= { RC, TRAIT_ATOMIC | TRAIT_MASKED | TRAIT_ADD, ATOMIC },
+	[CX3_WQE_BIND]		= { CONNECTED, 0, sizeof(struct cx3_bind_seg) },
+	[CX3_WQE_FAST_REG]	= { CONNECTED, 0, sizeof(struct cx3_fast_reg_seg) },
+	[CX3_WQE_LOCAL_INV]	= { CONNECTED, 0, sizeof(struct cx3_invalidate_seg) },
+};
+
+bool wqe_is_posted(struct qp *qp, u32 counter)
+{
+	__be32 commit;
+
+	return buffer_read(&qp->buffer, work_ring_slot(&qp->sq, counter), &commit,
+			   sizeof(commit)) &&
+	       !(be32_to_cpu(commit) & CX3_WQE_OWNER) == !(counter & qp->sq.size);
+}
+
+void wqe_check_new_ring(struct qp *qp)
+{
+	/* An XRC target has a dummy ring, which software leaves as it finds it. */
+	if (qp->sq.stride < CX3_CHUNK_SIZE)
+		return;
+	for (u32 slot = 0; slot < qp->sq.size; slot++) {
+		if (wqe_is_posted(qp, slot)) {
+			violation(qp->card, "send-ring", "slot %u of new QP %#x looks posted",
+				  slot, qp->number);
+			return;
+		}
+	}
+}
+
+static bool add_inline(struct wqe *wqe, size_t *at, size_t end, u32 length)
+{
+	size_t start = *at + sizeof(__be32);
+
+	if (start + length > end)
+		return false;
+	if (*at % CX3_CHUNK_SIZE + sizeof(__be32) + length > CX3_CHUNK_SIZE &&
+	    !(be32_to_cpu(wqe->control.commit) & CX3_WQE_REREAD))
+		return false;
+	if (length && wqe->traits & (TRAIT_READ | TRAIT_ATOMIC))
+		return false;
+	wqe->data[wqe->count++] = (struct segment) {
+		.length = length,
+		.inline_data = wqe->bytes + start,
+	};
+	*at = ALIGN(start + length, CX3_SEGMENT_SIZE);
+	return true;
+}
+
+static u8 parse_data(struct qp *qp, struct wqe *wqe, size_t at, size_t end)
+{
+	u64 total = 0;
+
+	while (at < end) {
+		const struct cx3_data_seg *seg = (const struct cx3_data_seg *)(wqe->bytes + at);
+		u32 length = be32_to_cpu(seg->length);
+
+		if (length == CX3_CHUNK_STAMP)
+			return refuse(qp->card, CX3_SYNDROME_BAD_WQE, "send-wqe",
+				      "WQE %u of QP %#x was posted with a stamp in it",
+				      wqe->counter, qp->number);
+		if (length & CX3_INLINE) {
+			if (!add_inline(wqe, &at, end, FIELD_GET(CX3_INLINE_LENGTH, length)))
+				return CX3_SYNDROME_BAD_WQE;
+		} else {
+			wqe->data[wqe->count++] = (struct segment) {
+				.key = be32_to_cpu(seg->lkey),
+				.length = length ?: LENGTH_OF_ZERO,
+				.address = be64_to_cpu(seg->address),
+			};
+			at += sizeof(*seg);
+		}
+		total += wqe->data[wqe->count - 1].length;
+	}
+	if (total > qp_max_message(qp))
+		return CX3_SYNDROME_LENGTH;
+	wqe->length = total;
+	return CX3_SYNDROME_NONE;
+}
+
+static u8 parse(struct qp *qp, struct wqe *wqe, size_t size)
+{
+	size_t fixed = sizeof(wqe->control) + opcodes[wqe->opcode].fixed_size;
+	u8 syndrome;
+
+	if (!(opcodes[wqe->opcode].services & BIT(qp->service)))
+		return CX3_SYNDROME_BAD_WQE;
+	wqe->traits = opcodes[wqe->opcode].traits;
+	if (qp->service == CX3_SERVICE_UD && wqe->traits)
+		fixed += sizeof(wqe->datagram);
+	if (wqe->opcode == CX3_WQE_LSO)
+		fixed += ALIGN(sizeof(wqe->lso_sizes) +
+			       be32_get_bits(wqe->lso_sizes, CX3_LSO_HEADER_LENGTH),
+			       CX3_SEGMENT_SIZE);
+	if (size < fixed)
+		return CX3_SYNDROME_BAD_WQE;
+	if (!wqe->traits)
+		return CX3_SYNDROME_NONE;
+
+	syndrome = parse_data(qp, wqe, fixed, size);
+	if (wqe->traits & TRAIT_READ && wqe->count > CX3_MAX_READ_SGES)
+		return CX3_SYNDROME_BAD_WQE;
+	if (wqe->traits & TRAIT_ATOMIC && wqe->length != sizeof(u64))
+		return syndrome ?: CX3_SYNDROME_LENGTH;
+	return syndrome;
+}
+
+struct wqe *wqe_fetch(struct qp *qp, u32 counter)
+{
+	size_t slot = work_ring_slot(&qp->sq, counter), size;
+	struct wqe *wqe;
+
+	if (!wqe_is_posted(qp, counter))
+		return NULL;
+	wqe = g_new0(struct wqe, 1);
+	wqe->link.data = wqe;
+	wqe->counter = counter;
+	buffer_read(&qp->buffer, slot, &wqe->control, sizeof(wqe->control));
+	wqe->opcode = be32_get_bits(wqe->control.commit, CX3_WQE_OPCODE);
+	size = be32_get_bits(wqe->control.size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
+	if (size > qp->sq.stride || !buffer_read(&qp->buffer, slot, wqe->bytes, size))
+		wqe->syndrome = CX3_SYNDROME_BAD_WQE;
+	else
+		wqe->syndrome = parse(qp, wqe, size);
+	return wqe;
+}
+
+bool wqe_gather(struct qp *qp, struct wqe *wqe, u32 offset, void *to, size_t length)
+{
+	const struct domain domain = qp_domain(qp);
+
+	if (!mmu_copy(&domain, wqe->data, wqe->count, offset, to, length, CX3_MPT_LOCAL_READ))
+		wqe->syndrome = CX3_SYNDROME_PROTECTION;
+	return !wqe->syndrome;
+}
