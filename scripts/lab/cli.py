@@ -56,7 +56,7 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--driver", choices=options.DRIVERS,
         help="which driver gets the cards (%(default)s)")
     add("--kernel", choices=options.KERNELS,
-        help="Debian's 6.12 or the checking build (%(default)s)")
+        help="Debian's 6.12 or a checking build (%(default)s)")
     add("--cpus", type=_at_least(1), metavar="N",
         help="of each guest (%(default)s)")
     add("--memory", type=_size, metavar="SIZE",

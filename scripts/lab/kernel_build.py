@@ -10,6 +10,12 @@ from .progress import say
 from .root import Root, cpus
 
 SOURCE_PACKAGE = "linux-source-6.12"
+BASE_KERNEL = "debug"
+# Instrument only the RDMA stack, besides modules built outside the tree. The
+# rest would add reports that are not ours, and slow the races down.
+MAKE_VARIABLES = {
+    "kcsan": ["KCSAN_SANITIZE=$(if $(filter drivers/infiniband%,$(obj)),y,n)"],
+}
 
 
 def source_tree(root: Root) -> Path:
@@ -23,26 +29,46 @@ def source_tree(root: Root) -> Path:
     return cache.entry("source", [version], unpack) / SOURCE_PACKAGE
 
 
+def _fragment(name: str) -> list[str]:
+    return cache.read_list(SCRIPTS / "kernels" / f"{name}.config")
+
+
+def wanted_options(name: str) -> list[str]:
+    """The base kernel's options, overridden by those in NAME.config."""
+    options = kconfig.parse(_fragment(BASE_KERNEL) + _fragment(name))
+    return sorted(f"{option}={value}" for option, value in options.items())
+
+
+def _configure(root: Root, name: str, make: list[str], folder: Path) -> None:
+    title = f"configuring the {name} kernel"
+    base = folder / "base.config"
+    base.write_text("\n".join(_fragment(BASE_KERNEL)) + "\n")
+    root.step(title, [*make, f"KCONFIG_ALLCONFIG={in_root(base)}",
+                      "allnoconfig"], folder / "config.log")
+    # Changes come second: under EXPERT, allnoconfig would drop even printk.
+    if name != BASE_KERNEL:
+        with (folder / ".config").open("a") as config:
+            config.write("\n".join(_fragment(name)) + "\n")
+    root.step(title, [*make, "olddefconfig"], folder / "config.log")
+    if dropped := kconfig.unmet(wanted_options(name), folder / ".config"):
+        raise LabError(f"the {name} kernel cannot have these options; "
+                       f"check their dependencies: {' '.join(dropped)}")
+
+
 def build_tree(root: Root, name: str) -> Path:
     """The finished object tree for scripts/kernels/NAME.config."""
-    wanted = cache.read_list(SCRIPTS / "kernels" / f"{name}.config")
+    variables = MAKE_VARIABLES.get(name, [])
 
     def build(folder: Path) -> None:
         make = ["make", "-C", str(in_root(source_tree(root))),
-                f"O={in_root(folder)}"]
-        fragment = folder / "wanted.config"
-        fragment.write_text("\n".join(wanted) + "\n")
-        root.step(f"configuring the {name} kernel",
-                  [*make, f"KCONFIG_ALLCONFIG={in_root(fragment)}",
-                   "allnoconfig", "olddefconfig"], folder / "config.log")
-        if dropped := kconfig.unmet(wanted, folder / ".config"):
-            raise LabError(f"the {name} kernel cannot have these options; "
-                           f"check their dependencies: {' '.join(dropped)}")
+                f"O={in_root(folder)}", *variables]
+        _configure(root, name, make, folder)
         say(f"building the {name} kernel; this happens once, and takes "
             "about 20 CPU-minutes")
         root.step(f"building the {name} kernel",
                   [*make, f"-j{cpus()}", "bzImage", "modules"],
                   folder / "build.log", 3 * 3600)
 
-    inputs = [root.version(SOURCE_PACKAGE), root.version("gcc-14"), *wanted]
+    inputs = [root.version(SOURCE_PACKAGE), root.version("gcc-14"),
+              *wanted_options(name), *variables]
     return cache.entry(f"linux-{name}", inputs, build)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DRIVERS = ("cx3", "mlx4", "none")
-KERNELS = ("lts", "debug")
+KERNELS = ("lts", "debug", "debug-rt", "kcsan")
 PERSONALITIES = ("infiniband", "ethernet", "virtual-function")
 ACCELERATORS = ("tcg", "kvm")
 
