@@ -7,7 +7,7 @@ KERNEL ?= lts
 
 LAB := scripts/cx3lab
 
-.PHONY: modules clean headers demo test lint kunit system-test
+.PHONY: modules clean headers demo test test-full lint kunit system-test
 
 modules: headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -28,6 +28,9 @@ demo:
 
 test:
 	@$(LAB) check
+
+test-full:
+	@$(LAB) check --full $(if $(DURATION),--duration $(DURATION)) $(PART)
 
 lint kunit:
 	@$(LAB) check $@

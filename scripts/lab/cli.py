@@ -11,7 +11,7 @@ from pathlib import Path
 from types import FrameType
 
 from . import attach, demo, options
-from .checks import suite
+from .checks import long_runs, suite
 from .errors import LAB_FAILED, LabError
 from .lab import Lab
 from .options import Options
@@ -109,13 +109,15 @@ def _demo(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    return suite.run_parts(arguments.parts or list(suite.PARTS), arguments.k)
+    default = suite.all_parts() if arguments.full else suite.PARTS
+    return suite.run_parts(arguments.parts or list(default), arguments.k,
+                           arguments.duration)
 
 
 def _part(text: str) -> str:
-    if text not in suite.PARTS:
+    if text not in suite.all_parts():
         raise argparse.ArgumentTypeError(
-            f"must be one of {', '.join(suite.PARTS)}")
+            f"must be one of {', '.join(suite.all_parts())}")
     return text
 
 
@@ -143,9 +145,15 @@ def make_parser() -> argparse.ArgumentParser:
     show.add_argument("--kernel", choices=options.KERNELS, default="lts")
     check = action("check", _check, "run the project's checks and tests")
     check.add_argument("parts", nargs="*", type=_part, metavar="PART",
-                       help=f"{', '.join(suite.PARTS)} (all)")
+                       help=f"{', '.join(suite.all_parts())} "
+                       "(all but the long runs)")
+    check.add_argument("--full", action="store_true",
+                       help="without a PART, add the long runs")
+    check.add_argument("--duration", type=_at_least(1), metavar="SECONDS",
+                       default=long_runs.TORTURE_SECONDS,
+                       help="of each long torture run (%(default)s)")
     check.add_argument("-k", default="", metavar="EXPRESSION",
-                       help="choose lint, lab and system tests by name")
+                       help="choose lint, lab, spin and system tests by name")
     return parser
 
 

@@ -5,8 +5,12 @@ import re
 import time
 from pathlib import Path
 
+# The title of a KCSAN report gives the function and module of each access.
+_FOREIGN_RACE = r"BUG: KCSAN: (?!.*\[(ib_cx3|cx3_\w+)\])"
+FOREIGN_RACE = re.compile(_FOREIGN_RACE)
 KERNEL_TROUBLE = re.compile(
-    r"\] (WARNING:|(kernel |watchdog: )?BUG[: ]|Oops|UBSAN:|Kernel panic"
+    rf"\] (?!{_FOREIGN_RACE})"
+    r"(WARNING:|(kernel |watchdog: )?BUG[: ]|Oops|UBSAN:|Kernel panic"
     r"|INFO: (task .* blocked|trying to register non-static key)"
     r"|rcu: INFO: |kmemleak: \d+ new suspected|DMAR: .*[Ff]ault (addr|status)"
     r"|irq \d+: nobody cared|.*-+\[ cut here \])")

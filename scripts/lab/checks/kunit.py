@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Runs the KUnit modules on the debug kernel."""
+"""Runs the KUnit modules on a checking kernel."""
 
 from ..lab import Lab
 from ..options import Options
@@ -10,9 +10,9 @@ MODULES = "basename -s .ko /lib/modules/$(uname -r)/updates/*_kunit.ko"
 LIMIT_SECONDS = 600
 
 
-def run(root: Root, selection: str) -> list[Result]:
+def run(root: Root, selection: str, kernel: str = "debug") -> list[Result]:
     results = []
-    with Lab(Options(kernel="debug", hcas=0), load_driver=False) as lab:
+    with Lab(Options(kernel=kernel, hcas=0), load_driver=False) as lab:
         (node,) = lab.nodes
         for module in node.run(MODULES).split():
             report = node.run(f"modprobe {module}\n"

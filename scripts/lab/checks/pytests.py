@@ -10,6 +10,7 @@ from ..paths import cache_dir, in_root
 from ..root import Root
 from .results import Result, parse_junit
 
+SYSTEM_TESTS = "scripts/tests/system"
 LIMIT_SECONDS = 4 * 3600
 ALL_PASSED, SOME_FAILED, NONE_SELECTED = 0, 1, 5
 
@@ -19,8 +20,21 @@ def run_lab_tests(root: Root, selection: str) -> list[Result]:
 
 
 def run_system_tests(root: Root, selection: str) -> list[Result]:
+    return _system_tests(root, selection, ["-m", "not long", SYSTEM_TESTS])
+
+
+def run_long_tests(root: Root, selection: str, *, tests: str,
+                   seconds: int) -> list[Result]:
+    """tests is a file of system tests, or the ID of one."""
+    return _system_tests(root, selection,
+                         ["-m", "long", f"--torture-seconds={seconds}",
+                          f"{SYSTEM_TESTS}/{tests}"])
+
+
+def _system_tests(root: Root, selection: str,
+                  arguments: list[str]) -> list[Result]:
     return _pytest(root, ["--verbose", "--durations=5", "-k", selection,
-                          "scripts/tests/system"])
+                          *arguments])
 
 
 def _pytest(root: Root, arguments: list[str]) -> list[Result]:

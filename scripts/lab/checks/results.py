@@ -2,8 +2,11 @@
 """Test results, and the formats that they arrive in."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from xml.etree import ElementTree
+
+from ..root import Root
 
 _TAP_RESULT = re.compile(r"( *)(ok|not ok) \d+(?: -)? *(.*)")
 _TAP_NOT_RUN = re.compile(r"#\s*(skip|todo)", re.IGNORECASE)
@@ -15,6 +18,10 @@ class Result:
 
     name: str
     passed: bool
+
+
+# Runs the tests that a -k expression selects.
+Part = Callable[[Root, str], list[Result]]
 
 
 def parse_tap(text: str) -> list[Result]:

@@ -2,30 +2,34 @@
 """Runs the chosen parts of the test suite and adds up their results."""
 
 import time
-from collections.abc import Callable
 
 from ..errors import LabError
-from ..root import Root, ensure_root
-from . import kunit, lint, model_tests, pytests
-from .results import Result, all_passed, summary
-
-Part = Callable[[Root, str], list[Result]]
+from ..root import ensure_root
+from . import kunit, lint, long_runs, model_tests, pytests, spin
+from .results import Part, Result, all_passed, summary
 
 PARTS: dict[str, Part] = {
     "lint": lint.run,
     "lab": pytests.run_lab_tests,
     "model": model_tests.run,
+    "spin": spin.run,
     "kunit": kunit.run,
     "system": pytests.run_system_tests,
 }
 
 
-def run_parts(names: list[str], selection: str) -> int:
+def all_parts(seconds: int = long_runs.TORTURE_SECONDS) -> dict[str, Part]:
+    """Those of "make test", and then those that "make test-full" adds."""
+    return PARTS | long_runs.parts(seconds)
+
+
+def run_parts(names: list[str], selection: str,
+              seconds: int = long_runs.TORTURE_SECONDS) -> int:
     results = []
     for name in names:
         print(f"\n== {name}", flush=True)
         start = time.monotonic()
-        part = _run_part(name, selection)
+        part = _run_part(all_parts(seconds)[name], selection)
         print(f"{name}: {summary(part)} in {time.monotonic() - start:.0f} s",
               flush=True)
         results += [Result(f"{name}: {r.name}", r.passed) for r in part]
@@ -37,10 +41,9 @@ def run_parts(names: list[str], selection: str) -> int:
     return 0 if all_passed(results) else 1
 
 
-def _run_part(name: str, selection: str) -> list[Result]:
+def _run_part(part: Part, selection: str) -> list[Result]:
     try:
-        return (PARTS[name](ensure_root(), selection)
-                or [Result("no test ran", False)])
+        return part(ensure_root(), selection) or [Result("no test ran", False)]
     except LabError as error:
         print(error)
         return [Result(str(error).splitlines()[0], False)]

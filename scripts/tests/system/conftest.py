@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from lab.checks.long_runs import TORTURE_SECONDS
 from lab.errors import LabError
 from lab.lab import Lab
 from lab.options import Options
@@ -63,6 +64,11 @@ def options_of(test):
     return getattr(test, "callspec", None) and test.callspec.params.get("lab")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--torture-seconds", type=int, default=TORTURE_SECONDS,
+                     help="of a long torture run")
+
+
 def pytest_sessionstart():
     shutil.rmtree(LOGS, ignore_errors=True)
 
@@ -73,7 +79,7 @@ def pytest_generate_tests(metafunc):
     marker = metafunc.definition.get_closest_marker("lab")
     settings = dict(marker.kwargs) if marker else {}
     targets = settings.pop("targets", TARGETS)
-    labs = [Options(*target.split("-"), **settings) for target in targets]
+    labs = [Options(*target.split("-", 1), **settings) for target in targets]
     metafunc.parametrize("lab", labs, ids=targets, indirect=True)
 
 
@@ -118,7 +124,7 @@ def lab(request, share):
 @pytest.fixture
 def small(lab):
     """Whether the guests are slow, so that less data has to do."""
-    return lab.options.kernel == "debug"
+    return lab.options.kernel != "lts"
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 from lab.checks import suite
 from lab.checks.results import Result, parse_junit, parse_tap
 from lab.errors import LabError
-from lab.logwatch import KERNEL_TROUBLE, LogWatch
+from lab.logwatch import FOREIGN_RACE, KERNEL_TROUBLE, LogWatch
 
 
 def test_ktap_counts_cases_and_fails_skips():
@@ -65,6 +65,17 @@ def test_an_empty_or_broken_part_fails_and_the_rest_runs(monkeypatch, capsys):
     'irq 22: nobody cared (try booting with the "irqpoll" option)'])
 def test_kernel_trouble_is_recognised(message):
     assert KERNEL_TROUBLE.search(f"[   12.345678] {message}")
+
+
+@pytest.mark.parametrize("accesses, ours", [
+    ("cx3_poll_cq [ib_cx3] / cx3_poll_cq [ib_cx3]", True),
+    ("ib_destroy_qp_user [ib_core] / poller [cx3_torture]", True),
+    ("cx3_post_send [ib_cx3] / kfree", True),
+    ("ib_mad_recv_done [ib_core] / ib_post_send_mad [ib_core]", False)])
+def test_only_a_race_in_our_modules_is_trouble(accesses, ours):
+    line = f"[   12.345678] BUG: KCSAN: data-race in {accesses}"
+    assert bool(KERNEL_TROUBLE.search(line)) == ours
+    assert bool(FOREIGN_RACE.search(line)) != ours
 
 
 def test_a_log_is_reported_once_and_in_whole_lines(tmp_path):

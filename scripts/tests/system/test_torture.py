@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Posts, polls, arms, resizes and destroys from many threads at once."""
+
+import time
+
+import pytest
+
+from lab import kernel_log
+from lab.checks.long_runs import TORTURED_KERNELS
+from lab.logwatch import FOREIGN_RACE, LogWatch
+from reports import read_report
+
+BRIEF_SECONDS = 4
+# Longer than the waits in the torture itself, which say more when they end.
+GRACE_SECONDS = 300
+OUR_MESSAGES = ("ib_cx3", "cx3_torture", "infiniband ")
+
+
+def start_module(node, seconds):
+    return node.start(f"modprobe cx3_torture seconds={seconds}\n"
+                      "rmmod cx3_torture")
+
+
+def check_work_done(output):
+    print(output)
+    counts = read_report(output)
+    for work in ("messages", "events", "resizes", "destroys"):
+        assert int(counts[work]) > 0, counts
+
+
+def check_no_complaints(node):
+    assert [line for line in kernel_log.complaints(node)
+            if line.startswith(OUR_MESSAGES)] == []
+
+
+def test_user_space(lab, program):
+    check_work_done(lab.nodes[0].run(f"{program('torture')} {BRIEF_SECONDS}",
+                                     GRACE_SECONDS))
+
+
+@pytest.mark.lab(targets=["cx3-lts", "cx3-debug"])
+def test_module(lab):
+    (node,) = lab.nodes
+    kernel_log.forget(node)
+    start = time.monotonic()
+    start_module(node, BRIEF_SECONDS).finish(GRACE_SECONDS)
+    assert time.monotonic() - start >= BRIEF_SECONDS
+    check_no_complaints(node)
+
+
+@pytest.mark.long
+@pytest.mark.lab(targets=[f"cx3-{kernel}" for kernel in TORTURED_KERNELS])
+def test_both_at_length(lab, program, pytestconfig):
+    (node,) = lab.nodes
+    seconds = pytestconfig.getoption("torture_seconds")
+    command = f"{program('torture')} {seconds}"
+    kernel_log.forget(node)
+    module = start_module(node, seconds)
+    check_work_done(node.run(command, seconds + GRACE_SECONDS))
+    module.finish(GRACE_SECONDS)
+    print(node.run("dmesg --notime | sed -n '/^cx3_torture/p'"))
+    check_no_complaints(node)
+    if lab.options.kernel == "kcsan":
+        foreign = LogWatch(node.console, FOREIGN_RACE).new_matches()
+        print(f"{len(foreign)} races outside our modules were ignored")
