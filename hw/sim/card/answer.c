@@ -11,6 +11,7 @@ struct answer {
 	struct domain domain;
 	struct segment range;
 	u32 sent;
+	bool fatal;
 };
 
 static u32 max_reads(const struct qp *qp)
@@ -31,16 +32,15 @@ static u8 credit_code(struct qp *qp)
 	return code;
 }
 
-static void send_nak(struct qp *qp, u32 psn, enum nak nak)
+static struct answer last_word(struct qp *qp, u32 psn, enum nak nak)
 {
-	struct frame frame = {
-		.traits = TRAIT_RESPONSE | TRAIT_ONLY,
+	qp->responder.closing = true;
+	return (struct answer) {
 		.psn = psn,
-		.syndrome = nak,
 		.msn = qp->responder.msn,
+		.syndrome = nak,
+		.fatal = true,
 	};
-
-	qp_send(qp, qp_port(qp), qp_build(qp, &frame), false);
 }
 
 static void send_next_packet(struct qp *qp)
@@ -64,14 +64,15 @@ static void send_next_packet(struct qp *qp)
 		      frame.length, CX3_MPT_REMOTE_READ)) {
 		packet_free(packet);
 		qp_event(qp, CX3_EVENT_ACCESS_VIOLATION);
-		send_nak(qp, frame.psn, NAK_ACCESS);
-		qp_fail(qp, CX3_QPS_ERROR);
+		*answer = last_word(qp, frame.psn, NAK_ACCESS);
 		return;
 	}
 	qp_send(qp, qp_port(qp), packet, false);
 	answer->sent += frame.length;
 	answer->psn = psn_add(answer->psn, 1);
-	if (frame.traits & TRAIT_LAST)
+	if (answer->fatal)
+		qp_fail(qp, CX3_QPS_ERROR);
+	else if (frame.traits & TRAIT_LAST)
 		g_free(g_queue_pop_head(&qp->responder.answers));
 }
 
@@ -167,11 +168,12 @@ bool answer_has_room(const struct qp *qp)
 
 void answer_fatal(struct qp *qp, u32 psn, enum nak nak)
 {
-	while (qp->responder.answers.length)
-		send_next_packet(qp);
+	struct answer answer = last_word(qp, psn, nak);
+
 	if (qp_is_reliable(qp) && qp->state != CX3_QPS_ERROR)
-		send_nak(qp, psn, nak);
-	qp_fail(qp, CX3_QPS_ERROR);
+		answer_queue(qp, &answer);
+	else
+		qp_fail(qp, CX3_QPS_ERROR);
 }
 
 void answer_init(struct qp *qp)

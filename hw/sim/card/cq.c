@@ -223,6 +223,8 @@ static enum cx3_status cq_resize(struct cq *cq, const struct cx3_cq_context *con
 	if (!open_ring(cq->card, &ring, context, cq->producer + 1))
 		return CX3_STATUS_BAD_PARAMETER;
 
+	/* Software may move the unread entries up by one. */
+	cq->solicited_end += cq_unconsumed(cq) > cq->producer - cq->solicited_end;
 	ring_put(&cq->ring, cq->producer++, &marker);
 	buffer_close(&cq->ring.buffer);
 	cq->ring = ring;

@@ -78,15 +78,27 @@ static struct packet *build_datagram(struct qp *qp, const struct wqe *wqe, struc
 		.immediate = be32_to_cpu(wqe->control.immediate),
 		.length = length,
 	};
-	qp->requester.send_psn = psn_add(frame->psn, 1);
 	return frame_build(qp_port(qp), route, be32_get_bits(route->flow, CX3_ROUTE_SL), frame);
 }
 
-/* Sends @length bytes of the WQE's data from @offset, after any LSO headers. */
-static void send_part(struct qp *qp, struct wqe *wqe, u32 offset, u32 length)
+static u32 segment_size(const struct wqe *wqe)
+{
+	return wqe->opcode == CX3_WQE_LSO ? be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS) :
+					    wqe->length;
+}
+
+u32 datagram_packets(const struct wqe *wqe)
+{
+	return wqe->length ? DIV_ROUND_UP(wqe->length, segment_size(wqe)) : 1;
+}
+
+/* Sends one segment of the WQE's data, after any LSO headers. */
+static void send_segment(struct qp *qp, struct wqe *wqe, u32 index)
 {
 	bool is_lso = wqe->opcode == CX3_WQE_LSO;
 	u32 headers = is_lso ? be32_get_bits(wqe->lso_sizes, CX3_LSO_HEADER_LENGTH) : 0;
+	u32 offset = index * segment_size(wqe);
+	u32 length = MIN(segment_size(wqe), wqe->length - offset);
 	struct packet *packet;
 	struct frame frame;
 
@@ -101,8 +113,7 @@ static void send_part(struct qp *qp, struct wqe *wqe, u32 offset, u32 length)
 		return;
 	}
 	if (is_lso)
-		offload_segment(frame.payload, frame.length,
-				offset / be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS), offset,
+		offload_segment(frame.payload, frame.length, index, offset,
 				offset + length == wqe->length);
 	else if (card_has_option(qp->card, CX3_HCA_CHECKSUM))
 		offload_fill_checksums(frame.payload, frame.length,
@@ -121,21 +132,14 @@ static bool address_is_usable(const struct qp *qp, const struct cx3_address_vect
 	return be32_get_bits(av->port_pd, CX3_AV_PD) == qp_domain(qp).pd;
 }
 
-void datagram_send(struct qp *qp, struct wqe *wqe)
+void datagram_send(struct qp *qp, struct wqe *wqe, u32 index)
 {
-	u32 mss = be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS);
-
 	if (qp->service == CX3_SERVICE_RAW)
 		send_raw(qp, wqe);
 	else if (!address_is_usable(qp, &wqe->datagram.av))
 		wqe->syndrome = CX3_SYNDROME_BAD_WQE;
-	else if (wqe->opcode != CX3_WQE_LSO)
-		send_part(qp, wqe, 0, wqe->length);
-	else if (!mss || wqe->length > BIT(LOG_MAX_LSO))
-		wqe->syndrome = CX3_SYNDROME_LENGTH;
 	else
-		for (u32 offset = 0; offset < wqe->length && !wqe->syndrome; offset += mss)
-			send_part(qp, wqe, offset, MIN(mss, wqe->length - offset));
+		send_segment(qp, wqe, index);
 }
 
 static bool count_violation(u16 *counter)

@@ -134,6 +134,7 @@ bool frame_parse(struct packet *packet, struct frame *frame)
 		.dlid = be32_get_bits(lrh->route, LRH_DLID),
 		.sl = be32_get_bits(lrh->route, LRH_SL),
 		.vl = be32_get_bits(lrh->route, LRH_VL),
+		.looped_back = packet->looped_back,
 		.grh = global ? grh : NULL,
 		.transport = FIELD_GET(BTH_TRANSPORT, bth->opcode),
 		.traits = operation_traits[FIELD_GET(BTH_OPERATION, bth->opcode)],

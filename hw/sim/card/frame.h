@@ -53,6 +53,7 @@ struct frame {
 	u16 dlid;
 	u8 sl;
 	u8 vl;
+	bool looped_back;
 	const struct grh *grh;
 
 	enum transport transport;

@@ -110,6 +110,22 @@ static u64 table_end(const struct card *card, enum cx3_icm_table_id id)
 							   card->icm.tables[id].count);
 }
 
+static u64 table_alignment(const struct card *card, enum cx3_icm_table_id id)
+{
+	const struct icm_table *table = &card->icm.tables[id];
+
+	switch (id) {
+	case CX3_ICM_QPC:
+	case CX3_ICM_SRQC:
+	case CX3_ICM_CQC:
+	case CX3_ICM_MPT:
+	case CX3_ICM_CMPT:
+		return table->count * table->entry_size;
+	default:
+		return table->entry_size;
+	}
+}
+
 static const char *layout_fault(const struct card *card, enum cx3_icm_table_id id)
 {
 	const struct table_limits *limits = &card->profile->tables[id];
@@ -119,7 +135,7 @@ static const char *layout_fault(const struct card *card, enum cx3_icm_table_id i
 		return NULL;
 	if (table->count > BIT_ULL(limits->log_max) || table->count < limits->reserved)
 		return "has a size out of range";
-	if (table->base % table->entry_size)
+	if (table->base % table_alignment(card, id))
 		return "is not aligned";
 	for (int other = 0; other < id; other++)
 		if (table->base < table_end(card, other) &&

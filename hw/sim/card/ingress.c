@@ -32,9 +32,18 @@ static bool follow_migration(struct qp *qp, const struct port *port, const struc
 	return true;
 }
 
+/* A forced loopback works before the port has a LID. */
+static bool is_from_peer(const struct qp *qp, const struct frame *frame)
+{
+	return frame->looped_back ||
+	       frame->slid == be32_get_bits(qp->context.primary.route.link, CX3_ROUTE_DLID);
+}
+
 static void deliver_connected(struct qp *qp, struct port *port, const struct frame *frame)
 {
-	if (!qp_is_receiving(qp) || !follow_migration(qp, port, frame) || port != qp_port(qp))
+	if (!qp_is_receiving(qp) || !follow_migration(qp, port, frame))
+		return;
+	if (port != qp_port(qp) || !is_from_peer(qp, frame))
 		return;
 	if (!pkeys_match(qp_pkey(qp), frame->pkey)) {
 		port->pkey_violations += port->pkey_violations < UINT16_MAX;
@@ -77,7 +86,7 @@ static void card_receive(struct port *port, struct packet *packet)
 		port->events[PORT_RX_ERRORS]++;
 	else if (frame.qpn == QPN_MULTICAST && frame.transport == TRANSPORT_UD)
 		mcast_deliver(card, port, &frame, packet->sender_qpn);
-	else if (packet->looped_back || port_owns_lid(port, frame.dlid) ||
+	else if (frame.looped_back || port_owns_lid(port, frame.dlid) ||
 		 (!frame.qpn && frame.dlid == LID_PERMISSIVE))
 		deliver(card, port, &frame);
 	packet_free(packet);

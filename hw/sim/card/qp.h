@@ -46,6 +46,7 @@ struct responder {
 	u32 expected_psn;
 	u32 msn;
 	bool refused;		/* a NAK is out; stay silent until the retry */
+	bool closing;		/* a fatal NAK waits its turn */
 	bool established;
 
 	unsigned int message;	/* TRAIT_SEND or TRAIT_WRITE, until its last packet */
@@ -108,7 +109,8 @@ static inline u32 qp_mtu(const struct qp *qp)
 
 static inline u32 qp_max_message(const struct qp *qp)
 {
-	return BIT(be32_get_bits(qp->context.geometry, CX3_QPC_LOG_MESSAGE_SIZE));
+	return BIT(MIN(be32_get_bits(qp->context.geometry, CX3_QPC_LOG_MESSAGE_SIZE),
+		       LOG_MAX_MESSAGE));
 }
 
 static inline u32 qp_packets(const struct qp *qp, u32 length)
@@ -193,11 +195,12 @@ void answer_forget_from(struct qp *qp, u32 psn);
 void answer_atomic_again(struct qp *qp, u32 psn);
 bool answer_has_room(const struct qp *qp);
 
-/* Sends what is queued and then a NAK, and moves the QP to ERROR. */
+/* Queues a NAK. The QP takes no further request, and moves to ERROR when it has left. */
 void answer_fatal(struct qp *qp, u32 psn, enum nak nak);
 
 /* datagram.c. Sending leaves a failure in the WQE's syndrome. */
-void datagram_send(struct qp *qp, struct wqe *wqe);
+u32 datagram_packets(const struct wqe *wqe);
+void datagram_send(struct qp *qp, struct wqe *wqe, u32 index);
 void datagram_deliver(struct qp *qp, const struct frame *frame);
 
 /* mcast.c */

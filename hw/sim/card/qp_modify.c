@@ -120,6 +120,8 @@ static const char *creation_fault(const struct qp *qp)
 		return "the service type is unknown";
 	if (in_special_block(qp) != (qp->service == CX3_SERVICE_RAW))
 		return "the service type does not fit the number";
+	if (qp_migration(qp) != CX3_MIGRATION_MIGRATED)
+		return "it does not start in the migrated state";
 	if (!qp->send_cq || !qp->receive_cq)
 		return "a CQ does not exist";
 	if (be32_to_cpu(qp->context.srq) & CX3_QPC_USES_SRQ && !qp->srq)

@@ -3,6 +3,7 @@
 #include "mmu.h"
 
 #define MAX_PAGE_SHIFT	63
+#define REMOTE_WRITING	(CX3_MPT_REMOTE_WRITE | CX3_MPT_REMOTE_ATOMIC)
 
 static void mpt_store(struct card *card, const struct cx3_mpt *mpt)
 {
@@ -63,6 +64,8 @@ static bool entry_is_sound(struct card *card, const struct cx3_mpt *mpt, u32 ind
 		fault = "it has no room for a fast registration";
 	else if (is_region(mpt) && !mpt_is_free(mpt) && !(flags & CX3_MPT_LOCAL_READ))
 		fault = "it lacks local read access";
+	else if (is_region(mpt) && flags & REMOTE_WRITING && !(flags & CX3_MPT_LOCAL_WRITE))
+		fault = "a peer may write it, but the card may not";
 	if (fault)
 		return refuse(card, false, "region-entry", "MPT entry %#x: %s", index, fault);
 	return !is_region(mpt) || mpt_is_free(mpt) || flags & CX3_MPT_PHYSICAL ||
@@ -222,7 +225,7 @@ static bool may_bind_to(const struct domain *domain, const struct cx3_bind_seg *
 	u32 rights = FIELD_PREP(CX3_MPT_ACCESS, be32_get_bits(request->access, CX3_WQE_ACCESS));
 	u32 needed = CX3_MPT_REGION | CX3_MPT_BIND, key = be32_to_cpu(request->region_key);
 
-	if (rights & (CX3_MPT_REMOTE_WRITE | CX3_MPT_REMOTE_ATOMIC))
+	if (rights & REMOTE_WRITING)
 		needed |= CX3_MPT_LOCAL_WRITE;
 	return load_for_rekey(domain, key, region) && mpt_key(region->rotated_key) == key &&
 	       !mpt_is_free(region) && (be32_to_cpu(region->flags) & needed) == needed &&

@@ -98,12 +98,8 @@ static void start(struct qp *qp, struct wqe *wqe)
 		wqe->syndrome = run_locally(qp, wqe) ? CX3_SYNDROME_NONE : CX3_SYNDROME_BIND;
 		return;
 	}
-	if (qp_is_datagram(qp)) {
-		datagram_send(qp, wqe);
-		return;
-	}
 	wqe->first_psn = requester->fresh_psn;
-	wqe->packets = qp_packets(qp, wqe->length);
+	wqe->packets = qp_is_datagram(qp) ? datagram_packets(wqe) : qp_packets(qp, wqe->length);
 	wqe->receives = requester->receives += uses_a_receive(wqe);
 	requester->fresh_psn = psn_add(wqe->first_psn, wqe->packets);
 	requester->sending = wqe;
@@ -176,29 +172,39 @@ static void ask_for_ack(struct qp *qp, const struct wqe *wqe, struct frame *fram
 			     frame->psn % interval == 0;
 }
 
+static void send_connected(struct qp *qp, struct wqe *wqe, u32 index)
+{
+	struct frame frame = describe_packet(qp, wqe, index);
+	struct packet *packet;
+
+	if (qp_is_reliable(qp))
+		ask_for_ack(qp, wqe, &frame);
+	packet = qp_build(qp, &frame);
+	if (wqe_gather(qp, wqe, index * qp_mtu(qp), frame.payload, frame.length))
+		qp_send(qp, qp_port(qp), packet, wqe_has_flag(wqe, CX3_WQE_LOOPBACK));
+	else
+		packet_free(packet);
+}
+
 static bool send_packet(struct qp *qp, struct wqe *wqe)
 {
 	struct requester *requester = &qp->requester;
 	u32 index = psn_distance(wqe->first_psn, requester->send_psn);
-	struct frame frame = describe_packet(qp, wqe, index);
-	struct packet *packet;
 
 	if (wqe->syndrome)
 		return false;
-	if (qp_is_reliable(qp))
-		ask_for_ack(qp, wqe, &frame);
-	packet = qp_build(qp, &frame);
-	if (!wqe_gather(qp, wqe, index * qp_mtu(qp), frame.payload, frame.length)) {
-		packet_free(packet);
+	if (qp_is_datagram(qp))
+		datagram_send(qp, wqe, index);
+	else
+		send_connected(qp, wqe, index);
+	if (wqe->syndrome)
 		return false;
-	}
-	qp_send(qp, qp_port(qp), packet, wqe_has_flag(wqe, CX3_WQE_LOOPBACK));
 
-	if (frame.traits & TRAIT_LAST) {
+	if (index == wqe->packets - 1 || wqe->traits & AWAITS_RESPONSE) {
 		requester->send_psn = psn_add(wqe->first_psn, wqe->packets);
 		requester->sending = wqe->link.next ? wqe->link.next->data : NULL;
 	} else {
-		requester->send_psn = psn_add(frame.psn, 1);
+		requester->send_psn = psn_add(requester->send_psn, 1);
 	}
 	if (qp_is_reliable(qp))
 		acknowledge_expect(qp);

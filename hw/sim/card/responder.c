@@ -9,7 +9,7 @@ enum outcome {
 	NOT_READY,
 	INVALID,
 	DENIED,
-	REPORTED,	/* it failed, and the QP is in ERROR already */
+	REPORTED,	/* it failed, and both ends have been told */
 };
 
 /* A request, with the queue and the protection domain that it addresses. */
@@ -326,6 +326,8 @@ static void receive_unreliable(struct qp *qp, const struct frame *frame)
 
 void responder_receive(struct qp *qp, const struct frame *frame)
 {
+	if (qp->responder.closing)
+		return;
 	if (qp->state == CX3_QPS_RTR && !qp->responder.established) {
 		qp->responder.established = true;
 		qp_event(qp, CX3_EVENT_ESTABLISHED);

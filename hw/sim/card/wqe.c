@@ -56,14 +56,18 @@ void wqe_check_new_ring(struct qp *qp)
 	}
 }
 
+/* Data at the start of a chunk could pass for a stamp, or hide one. */
+static bool may_run_on(const struct wqe *wqe, size_t at, u32 length)
+{
+	return at % CX3_CHUNK_SIZE + sizeof(__be32) + length <= CX3_CHUNK_SIZE ||
+	       be32_to_cpu(wqe->control.commit) & CX3_WQE_REREAD;
+}
+
 static bool add_inline(struct wqe *wqe, size_t *at, size_t end, u32 length)
 {
 	size_t start = *at + sizeof(__be32);
 
-	if (start + length > end)
-		return false;
-	if (*at % CX3_CHUNK_SIZE + sizeof(__be32) + length > CX3_CHUNK_SIZE &&
-	    !(be32_to_cpu(wqe->control.commit) & CX3_WQE_REREAD))
+	if (start + length > end || !may_run_on(wqe, *at, length))
 		return false;
 	if (length && wqe->traits & (TRAIT_READ | TRAIT_ATOMIC))
 		return false;
@@ -106,6 +110,15 @@ static u8 parse_data(struct qp *qp, struct wqe *wqe, size_t at, size_t end)
 	return CX3_SYNDROME_NONE;
 }
 
+static u8 check_large_send(const struct wqe *wqe)
+{
+	if (!may_run_on(wqe, CX3_CHUNK_SIZE, be32_get_bits(wqe->lso_sizes, CX3_LSO_HEADER_LENGTH)))
+		return CX3_SYNDROME_BAD_WQE;
+	if (!be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS) || wqe->length > BIT(LOG_MAX_LSO))
+		return CX3_SYNDROME_LENGTH;
+	return CX3_SYNDROME_NONE;
+}
+
 static u8 parse(struct qp *qp, struct wqe *wqe, size_t size)
 {
 	size_t fixed = sizeof(wqe->control) + opcodes[wqe->opcode].fixed_size;
@@ -130,6 +143,8 @@ static u8 parse(struct qp *qp, struct wqe *wqe, size_t size)
 		return CX3_SYNDROME_BAD_WQE;
 	if (wqe->traits & TRAIT_ATOMIC && wqe->length != sizeof(u64))
 		return syndrome ?: CX3_SYNDROME_LENGTH;
+	if (wqe->opcode == CX3_WQE_LSO)
+		return syndrome ?: check_large_send(wqe);
 	return syndrome;
 }
 
