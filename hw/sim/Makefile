@@ -28,6 +28,7 @@ MODEL := $(filter-out main.c ctl.c,$(wildcard *.c card/*.c fabric/*.c))
 HELPERS := $(filter-out tests/test_%,$(wildcard tests/*.c))
 TESTS := $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
 SOURCES := main.c ctl.c $(MODEL) $(HELPERS) $(TESTS:%=tests/test_%.c)
+HEADERS := $(wildcard *.h */*.h ../../include/*/*.h)
 
 # Everything is built a second time, with the sanitizers, in here.
 CHECK := $(O)/check
@@ -93,11 +94,13 @@ check: $(TESTS:%=$(CHECK)/test_%)
 	done; \
 	[ -z "$$failed" ] || { echo "# failed:$$failed"; exit 1; }
 
-tidy: $(SOURCES:%=tidy/%)
+tidy: $(SOURCES:%.c=$(CHECK)/%.tidy)
 
-tidy/%: %
+$(CHECK)/%.tidy: %.c $(HEADERS) .clang-tidy Makefile
 	$(call say,TIDY,$<)
+	@mkdir -p $(@D)
 	$(Q)$(CLANG_TIDY) --quiet $< -- $(SIM_FLAGS) -fno-caret-diagnostics
+	@touch $@
 
 clean:
 	rm -rf $(CHECK)
