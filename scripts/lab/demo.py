@@ -94,8 +94,11 @@ def _use_disk(lab: Lab) -> str:
 
 def _unload(lab: Lab) -> str:
     _heading("Unload")
-    _show(lab.nodes[0], "lab-sm stop")
-    for node in lab.nodes:
+    # IPoIB needs opensm to leave its groups, so opensm's node goes last.
+    for node in reversed(lab.nodes):
+        if node is lab.nodes[0]:
+            _show(node, "lab-ipoib down")
+            _show(node, "lab-sm stop")
         _show(node, UNLOAD[lab.options.driver])
         if complaints := kernel_log.complaints(node):
             raise LabError(f"{node.name}'s kernel complained:\n"

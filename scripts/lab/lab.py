@@ -35,6 +35,8 @@ class Lab:
         # Set by a user of the lab to have the logs kept.
         self.failed = False
         self.failure_logs = failure_logs
+        # True between bring_up() and take_down().
+        self.is_up = False
         self._load_driver = load_driver
         self._model: Model | None = None
         self._deadline = 0.0
@@ -88,11 +90,21 @@ class Lab:
         if self.options.needs_sm:
             self.run_everywhere('[ "$CX3LAB_NODE" != node1 ] || lab-sm start\n'
                                 "lab-wait-active", limit)
+        self.is_up = True
 
     def take_down(self) -> None:
+        """Unload the driver on every node, and last on opensm's.
+
+        IPoIB asks opensm to leave its groups, and an unload waits for the
+        answers until they time out.
+        """
+        self.is_up = False
+        first, *others = self.nodes
+        for job in [node.start("lab-driver unload") for node in others]:
+            job.finish()
         if self.options.needs_sm:
-            self.nodes[0].run("lab-sm stop")
-        self.run_everywhere("lab-driver unload")
+            first.run("lab-ipoib down\nlab-sm stop")
+        first.run("lab-driver unload")
 
     def new_problems(self) -> list[str]:
         """Kernel warnings and broken rules since the last call."""

@@ -27,18 +27,23 @@ class SharedLab:
         self.lab = None
         self._boot_errors = {}
 
-    def get(self, options, share, test):
+    def get(self, options, share, test, loaded):
         if options in self._boot_errors:
             pytest.fail(self._boot_errors[options], pytrace=False)
-        if self.lab is None:
-            lab = Lab(dataclasses.replace(options, share=share),
-                      failure_logs=logs_of(test))
-            try:
-                self.lab = lab.__enter__()
-            except LabError as error:
-                self._boot_errors[options] = f"no lab, as for {test.name}"
-                raise pytest.fail.Exception(str(error), False) from None
+        try:
+            if self.lab is None:
+                self.lab = Lab(dataclasses.replace(options, share=share),
+                               load_driver=loaded,
+                               failure_logs=logs_of(test)).__enter__()
+        except LabError as error:
+            self._boot_errors[options] = f"no lab, as for {test.name}"
+            raise pytest.fail.Exception(str(error), False) from None
         self.lab.failure_logs = logs_of(test)
+        test.stash[has_failed] = True
+        if loaded and not self.lab.is_up:
+            self.lab.bring_up()
+        elif self.lab.is_up and not loaded:
+            self.lab.take_down()
         return self.lab
 
     def close(self, failed=False):
@@ -60,6 +65,11 @@ def logs_of(test):
     return LOGS / re.sub(r"\W+", "-", test.name).strip("-")
 
 
+def settings_of(test):
+    marker = test.get_closest_marker("lab")
+    return dict(marker.kwargs) if marker else {}
+
+
 def options_of(test):
     return getattr(test, "callspec", None) and test.callspec.params.get("lab")
 
@@ -76,8 +86,8 @@ def pytest_sessionstart():
 def pytest_generate_tests(metafunc):
     if "lab" not in metafunc.fixturenames:
         return
-    marker = metafunc.definition.get_closest_marker("lab")
-    settings = dict(marker.kwargs) if marker else {}
+    settings = settings_of(metafunc.definition)
+    settings.pop("loaded", None)
     targets = settings.pop("targets", TARGETS)
     labs = [Options(*target.split("-", 1), **settings) for target in targets]
     metafunc.parametrize("lab", labs, ids=targets, indirect=True)
@@ -118,7 +128,8 @@ def share(tmp_path_factory):
 @pytest.fixture
 def lab(request, share):
     """A running lab, shaped by the test's "lab" marker."""
-    return shared.get(request.param, share, request.node)
+    loaded = settings_of(request.node).get("loaded", True)
+    return shared.get(request.param, share, request.node, loaded)
 
 
 @pytest.fixture

@@ -24,35 +24,38 @@ def use(lab):
     verify_nvme_disk(*lab.nodes, 2)
 
 
-def cycle(lab, times):
-    """Starts from a loaded driver, and ends with one, for the next test."""
+def use_with_intx(lab):
+    use(lab)
+    for line in lab.run_everywhere("grep -E 'mlx4|cx3' /proc/interrupts"):
+        assert re.fullmatch(r" *\d+:( +\d+)+ +IO-APIC .*\n", line)
+
+
+def cycle(lab, times, work=use):
     for node in lab.nodes:
         kernel_log.forget(node)
     for _ in range(times):
-        use(lab)
+        lab.bring_up()
+        work(lab)
         lab.take_down()
         assert lab.run_everywhere("ls /sys/class/infiniband") == ["", ""]
-        lab.bring_up()
     for node in lab.nodes:
         assert kernel_log.complaints(node) == []
     if lab.options.kernel == "debug":
         assert lab.run_everywhere(LEAKS) == ["", ""]
 
 
-@pytest.mark.lab(nodes=2, hcas=1)
+@pytest.mark.lab(nodes=2, hcas=1, loaded=False)
 def test_reload(lab):
     cycle(lab, 3)
 
 
-@pytest.mark.lab(nodes=2, hcas=1, iommu=True)
+@pytest.mark.lab(nodes=2, hcas=1, loaded=False, iommu=True)
 def test_reload_behind_an_iommu(lab):
     group = "/sys/class/infiniband/mlx4_0/device/iommu_group"
     assert lab.run_everywhere(f"cat {group}/type") == ["DMA\n"] * 2
     cycle(lab, 3)
 
 
-@pytest.mark.lab(nodes=2, hcas=1, intx=True)
+@pytest.mark.lab(nodes=2, hcas=1, loaded=False, intx=True)
 def test_reload_with_intx_only(lab):
-    cycle(lab, 1)
-    interrupts = lab.nodes[0].run("grep -E 'mlx4|cx3' /proc/interrupts")
-    assert re.fullmatch(r" *\d+:( +\d+)+ +IO-APIC .*\n", interrupts)
+    cycle(lab, 1, use_with_intx)
