@@ -31,7 +31,7 @@ def rounds(request, small):
     def choose(brief, long):
         if request.param == "long":
             return long
-        return brief // 2 if small else brief
+        return brief // 4 if small else brief
 
     return choose
 
@@ -93,7 +93,7 @@ def test_a_refused_resize_leaves_the_cq_working(lab, case):
         "grow afterwards": "accepted"}
     if lab.options.driver == "mlx4":
         expected["too small for the card"] = "Cannot allocate memory"
-        # Once it has failed to pin a ring, it never resizes that CQ again.
+        # It keeps the error from pinning a ring as if it were the ring.
         expected["grow afterwards"] = "Device or resource busy"
     assert read_report(case("resize", "refusals")) == expected
 

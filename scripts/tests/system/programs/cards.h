@@ -13,9 +13,17 @@
 #define QUEUE_DEPTH	64
 #define RNR_FOREVER	7
 #define PATTERNS	251
-#define SLOTS		16384
+#define SLOTS		2048
+
+/* No page is registered twice, since the kernel's DMA checks would warn. */
+struct __attribute__((aligned(4096))) card_memory {
+	uint64_t patterns[PATTERNS];
+	uint64_t slots[SLOTS];
+};
 
 struct card {
+	struct card_memory memory;
+	atomic_int slots_used;
 	struct ibv_context *context;
 	struct ibv_pd *pd;
 	struct ibv_mr *mr;
@@ -23,12 +31,6 @@ struct card {
 };
 
 static struct card near, far;
-
-/* Both cards can reach all of it. */
-static struct {
-	uint64_t patterns[PATTERNS];
-	uint64_t slots[SLOTS];
-} memory;
 
 static inline struct card *card_of(const struct ibv_context *context)
 {
@@ -58,7 +60,10 @@ static inline void open_card(struct card *card, struct ibv_device *device)
 	card->lid = port.lid;
 	card->pd = ibv_alloc_pd(card->context);
 	require(card->pd);
-	card->mr = ibv_reg_mr(card->pd, &memory, sizeof(memory), IBV_ACCESS_LOCAL_WRITE);
+	for (int i = 0; i < PATTERNS; i++)
+		card->memory.patterns[i] = 0x0101010101010101ull * (i + 1);
+	card->mr = ibv_reg_mr(card->pd, &card->memory, sizeof(card->memory),
+			      IBV_ACCESS_LOCAL_WRITE);
 	require(card->mr);
 }
 
@@ -68,8 +73,6 @@ static inline void open_cards(void)
 	struct ibv_device **devices = ibv_get_device_list(&count);
 
 	require(devices && count == 2);
-	for (int i = 0; i < PATTERNS; i++)
-		memory.patterns[i] = 0x0101010101010101ull * (i + 1);
 	open_card(&near, devices[0]);
 	open_card(&far, devices[1]);
 	ibv_free_device_list(devices);

@@ -117,7 +117,7 @@ static void srq_with_limit_event(void)
 static void cq_with_completion_event(void)
 {
 	struct ibv_comp_channel *channel = create_channel(&far);
-	uint64_t *slot = allocate_slots(1);
+	uint64_t *slot = allocate_slots(&far, 1);
 
 	for (int round = 0; round < rounds * TIMINGS; round++) {
 		struct ibv_cq *fired, *cq = create_cq(&far, 1, channel);

@@ -63,7 +63,8 @@ static void survivor_keeps_its_order(void)
 static struct ibv_cq *crossed[2];
 /* A crosser numbers its messages round * CROSSERS + its index. */
 static atomic_int rounds_destroyed[CROSSERS];
-static atomic_bool *heard;
+/* For each number, a bit for its send and its receive on each CQ. */
+static atomic_int *heard;
 
 /* Tells whether any thread has polled a completion of message @wanted. */
 static bool poll_crossed(int wanted)
@@ -71,7 +72,7 @@ static bool poll_crossed(int wanted)
 	for (int side = 0; side < 2; side++) {
 		int destroyed[CROSSERS];
 		struct ibv_wc wc;
-		int number;
+		int number, bit;
 
 		for (int i = 0; i < CROSSERS; i++)
 			destroyed[i] = rounds_destroyed[i];
@@ -80,14 +81,15 @@ static bool poll_crossed(int wanted)
 		require_equal(wc.status, IBV_WC_SUCCESS);
 		number = wc.opcode == IBV_WC_SEND ? wc.wr_id : wc.imm_data;
 		require(number / CROSSERS >= destroyed[number % CROSSERS]);
-		heard[number] = true;
+		bit = 1 << (2 * side + (wc.opcode == IBV_WC_SEND));
+		require(!(atomic_fetch_or(&heard[number], bit) & bit));
 	}
 	return heard[wanted];
 }
 
 static void *cross(void *index)
 {
-	uint64_t *slots = allocate_slots(2);
+	uint64_t *slots = allocate_slots(&near, 2);
 	int self = (intptr_t)index;
 
 	for (int round = 0; round < rounds; round++) {
@@ -151,11 +153,11 @@ static void srq_entries_come_back(void)
 {
 	struct ibv_cq *cq = create_cq(&far, CQ_ENTRIES, NULL);
 	struct ibv_srq *srq = create_srq(&far);
-	uint64_t *reply_slot = allocate_slots(1);
+	uint64_t *reply_slot = allocate_slots(&near, 1);
 	struct stream victim = {};
 	unsigned int taken = 0;
 
-	srq_slots = allocate_slots(SRQ_SLOTS);
+	srq_slots = allocate_slots(&far, SRQ_SLOTS);
 	open_stream(&survivor, cq, srq, 0);
 	require(fill_srq(survivor.receiver) >= QUEUE_DEPTH);
 	for (int round = 0; round < rounds; round++) {

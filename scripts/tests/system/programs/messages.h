@@ -10,13 +10,12 @@
 
 #include "cards.h"
 
-static inline uint64_t *allocate_slots(int count)
+static inline uint64_t *allocate_slots(struct card *card, int count)
 {
-	static atomic_int used;
-	int first = atomic_fetch_add(&used, count);
+	int first = atomic_fetch_add(&card->slots_used, count);
 
 	require(first + count <= SLOTS);
-	return &memory.slots[first];
+	return &card->memory.slots[first];
 }
 
 static inline struct ibv_sge word_at(const struct ibv_qp *qp, const uint64_t *word)
@@ -27,7 +26,7 @@ static inline struct ibv_sge word_at(const struct ibv_qp *qp, const uint64_t *wo
 /* Returns false if the queue is full. Odd numbers go inline, through BlueFlame. */
 static inline bool try_send(struct ibv_qp *qp, uint32_t number)
 {
-	struct ibv_sge sge = word_at(qp, &memory.patterns[number % PATTERNS]);
+	struct ibv_sge sge = word_at(qp, &card_of(qp->context)->memory.patterns[number % PATTERNS]);
 	struct ibv_send_wr *bad, wr = {
 		.wr_id = number,
 		.opcode = IBV_WR_SEND_WITH_IMM,
@@ -70,7 +69,7 @@ static inline uint32_t number_of(const struct ibv_wc *wc)
 		return wc->wr_id;
 	require_equal(wc->opcode, IBV_WC_RECV);
 	require_equal(wc->byte_len, sizeof(uint64_t));
-	require_equal(*slot_of(wc), memory.patterns[wc->imm_data % PATTERNS]);
+	require_equal(*slot_of(wc), near.memory.patterns[wc->imm_data % PATTERNS]);
 	return wc->imm_data;
 }
 

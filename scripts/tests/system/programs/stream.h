@@ -24,7 +24,7 @@ static inline void open_stream(struct stream *stream, struct ibv_cq *cq, struct 
 	*stream = (struct stream){
 		.sender = create_qp(send_cq, send_cq, NULL),
 		.receiver = create_qp(cq, cq, srq),
-		.slots = stream->slots ?: allocate_slots(QUEUE_DEPTH),
+		.slots = stream->slots ?: allocate_slots(card_of(cq->context), QUEUE_DEPTH),
 	};
 	connect_pair(stream->sender, stream->receiver, rnr_retries);
 }

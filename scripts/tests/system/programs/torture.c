@@ -168,7 +168,7 @@ static void *work(void *argument)
 	struct worker worker = {
 		.shared_flow = &flows[index],
 		.own_flow = &flows[WORKERS + index],
-		.slots = allocate_slots(WINDOW),
+		.slots = allocate_slots(&far, WINDOW),
 		.seed = index,
 	};
 
@@ -196,7 +196,7 @@ static void *resize_shared(void *index)
 
 static void create_shared_queues(void)
 {
-	uint64_t *slots = allocate_slots(QUEUE_DEPTH);
+	uint64_t *slots = allocate_slots(&far, QUEUE_DEPTH);
 
 	unread_channel = create_channel(&near);
 	shared_cqs[SEND] = create_cq(&near, SMALLEST_RING - 1, NULL);
