@@ -24,6 +24,12 @@ def use(lab):
     verify_nvme_disk(*lab.nodes, 2)
 
 
+def use_behind_an_iommu(lab):
+    group = "/sys/class/infiniband/mlx4_0/device/iommu_group"
+    assert lab.run_everywhere(f"cat {group}/type") == ["DMA\n"] * 2
+    use(lab)
+
+
 def use_with_intx(lab):
     use(lab)
     for line in lab.run_everywhere("grep -E 'mlx4|cx3' /proc/interrupts"):
@@ -51,9 +57,7 @@ def test_reload(lab):
 
 @pytest.mark.lab(nodes=2, hcas=1, loaded=False, iommu=True)
 def test_reload_behind_an_iommu(lab):
-    group = "/sys/class/infiniband/mlx4_0/device/iommu_group"
-    assert lab.run_everywhere(f"cat {group}/type") == ["DMA\n"] * 2
-    cycle(lab, 3)
+    cycle(lab, 3, use_behind_an_iommu)
 
 
 @pytest.mark.lab(nodes=2, hcas=1, loaded=False, intx=True)
