@@ -137,13 +137,13 @@ static void atomics_compute_and_return_the_old_value(struct host *a, struct host
 	__be64 operands[4];
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(steps); i++) {
+		size_t size = steps[i].opcode == CX3_WQE_MASKED_SWAP ? 32 : 16;
 		u64 before = *value;
 
 		for (unsigned int n = 0; n < ARRAY_SIZE(operands); n++)
 			operands[n] = cpu_to_be64(steps[i].operands[n]);
 		assert_done(perform(pair.a, steps[i].opcode, .remote = target, .data = { result },
-				    .segments = operands,
-				    .segments_size = steps[i].opcode == CX3_WQE_MASKED_SWAP ? 32 : 16));
+				    .segments = operands, .segments_size = size));
 		g_assert_cmphex(*(u64 *)result.bytes, ==, before);
 		g_assert_cmphex(*value, ==, steps[i].after);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The command register, the order of start-up and teardown, and ICM. */
+#include "subnet.h"
 #include "verbs.h"
 
 #define NO_SUCH_OPCODE	0x7ff
@@ -125,6 +126,25 @@ static void objects_need_a_free_number_with_memory(struct host *a, struct host *
 		       "icm-in-use");
 }
 
+static void a_qp_needs_memory_in_five_tables(struct host *a, struct host *b)
+{
+	static const enum cx3_icm_table_id tables[] = {
+		CX3_ICM_QPC, CX3_ICM_AUXC, CX3_ICM_ALTC, CX3_ICM_RDMARC, CX3_ICM_CMPT,
+	};
+	struct host_qp *qp = qp_prepare(a, CX3_SERVICE_UD);
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(tables); i++) {
+		u64 base = host_table_base(tables[i]);
+
+		assert_ok(host_command(a, CX3_CMD_UNMAP_ICM, TABLE_PAGES, base));
+		assert_refused(qp_command(qp, CX3_CMD_RST2INIT_QP, 0), CX3_STATUS_ICM_ERROR,
+			       "icm-unmapped");
+		assert_ok(host_lend(a, CX3_CMD_MAP_ICM, base, a->tables[tables[i]],
+				    __builtin_ctz(TABLE_PAGES)));
+	}
+	assert_ok(qp_command(qp, CX3_CMD_RST2INIT_QP, 0));
+}
+
 static void rings_need_their_translations(struct host *a, struct host *b)
 {
 	struct host_cq *cq = cq_prepare(a, 8);
@@ -138,6 +158,35 @@ static void rings_need_their_translations(struct host *a, struct host *b)
 	assert_refused(cq_hand_over(cq), CX3_STATUS_BAD_PARAMETER, "translation-entry");
 	assert_ok(host_mail(a, CX3_CMD_WRITE_MTT, 1, &run, sizeof(run)));
 	assert_ok(cq_hand_over(cq));
+}
+
+static void queue_contexts_are_checked(struct host *a, struct host *b)
+{
+	const struct cx3_eq_context stateless = {};
+	struct host_srq *srq = srq_prepare(a);
+	struct host_cq *cq = cq_prepare(a, 4);
+
+	assert_refused(host_mail(a, CX3_CMD_SW2HW_EQ, HOST_EQ + 1, &stateless, sizeof(stateless)),
+		       CX3_STATUS_BAD_PARAMETER, "eq-context");
+	cq->context.size_uar |= cpu_to_be32(CX3_CQC_LOG_SIZE);
+	assert_refused(cq_hand_over(cq), CX3_STATUS_BAD_PARAMETER, "ring-size");
+	cq->context.eq = cpu_to_be32(HOST_EQ + 1);
+	assert_refused(cq_hand_over(cq), CX3_STATUS_BAD_PARAMETER, "cq-context");
+	srq->context.stride_xrcd = 0;
+	assert_refused(srq_hand_over(srq), CX3_STATUS_BAD_PARAMETER, "srq-context");
+}
+
+static void mads_from_the_host_skip_the_key_check(struct host *a, struct host *b)
+{
+	const struct mad request = subnet_request(CLASS_SUBNET, METHOD_GET, ATTR_PORT_INFO, 0);
+	const struct mad *response = a->outbox;
+
+	assert_ok(host_mail(a, MODIFIED(CX3_CMD_MAD_IFC, CX3_OP_MAD_SKIP_MKEY), 2, &request,
+			    sizeof(request)));
+	g_assert_cmpuint(be16_to_cpu(response->smp.port_info.lid), ==, a->port[1].lid);
+	assert_broke(NULL);
+	host_mail(a, CX3_CMD_MAD_IFC, 2, &request, sizeof(request));
+	assert_broke("mad-origin");
 }
 
 static void teardown_has_an_order(struct host *a, struct host *b)
@@ -174,7 +223,10 @@ int main(int argc, char **argv)
 	host_add_cold_test("/firmware/reserved-entries",
 			   reserved_entries_of_every_table_need_memory);
 	host_add_test("/firmware/object-numbers", objects_need_a_free_number_with_memory);
+	host_add_test("/firmware/qp-tables", a_qp_needs_memory_in_five_tables);
 	host_add_test("/firmware/translations", rings_need_their_translations);
+	host_add_test("/firmware/queue-contexts", queue_contexts_are_checked);
+	host_add_test("/firmware/mads", mads_from_the_host_skip_the_key_check);
 	host_add_test("/firmware/teardown-order", teardown_has_an_order);
 	return g_test_run();
 }

@@ -82,13 +82,14 @@ static void region_and_qp_must_both_grant(struct host *a, struct host *b)
 
 	for (unsigned int i = 0; i < 2 * ARRAY_SIZE(cases); i++) {
 		struct pair pair = pair_prepare(a, b, CX3_SERVICE_RC);
+		bool is_atomic = cases[i / 2].opcode == CX3_WQE_ADD;
 		u32 rights = ALL_RIGHTS & ~(i % 2 ? cases[i / 2].of_region : 0);
 
 		pair.b->context.responder &= ~cpu_to_be32(i % 2 ? 0 : cases[i / 2].of_qp);
 		pair_start(pair);
 		assert_fails(perform(pair.a, cases[i / 2].opcode, .data = { region_new(a, 8) },
 				     .remote = region_with(b, 8, rights),
-				     .segments = cases[i / 2].opcode == CX3_WQE_ADD ? &operands : NULL,
+				     .segments = is_atomic ? &operands : NULL,
 				     .segments_size = sizeof(operands)), REMOTE_ACCESS);
 		host_expect_event(b, CX3_EVENT_ACCESS_VIOLATION, pair.b->number);
 		assert_state(pair.b, ERROR);
@@ -220,7 +221,8 @@ static void fast_registration_has_conditions(struct host *a, struct host *b)
 
 static void both_ends_can_invalidate(struct host *a, struct host *b)
 {
-	struct cx3_fast_reg_seg request = any_registration(b, CX3_MPT_REMOTE_GRANTABLE | INVALIDATE);
+	struct cx3_fast_reg_seg request = any_registration(b, CX3_MPT_REMOTE_GRANTABLE |
+							      INVALIDATE);
 	struct pair pair = pair_new(a, b, CX3_SERVICE_RC);
 	struct span remote = registered(&request);
 

@@ -208,6 +208,9 @@ static void inline_data_ends_with_its_chunk(struct host *a, struct host *b)
 
 	data.first_length = cpu_to_be32(CX3_INLINE | 100);
 	assert_fails(perform(pair.a, CX3_WQE_SEND, SEGMENTS(data)), BAD_WQE);
+	data.first_length = cpu_to_be32(CX3_INLINE | CX3_INLINE_LENGTH);
+	assert_fails(perform(pair_new(a, b, CX3_SERVICE_RC).a, CX3_WQE_SEND, .reread = true,
+			     SEGMENTS(data)), BAD_WQE);
 }
 
 static void malformed_requests_fail(struct host *a, struct host *b)
@@ -230,6 +233,25 @@ static void malformed_requests_fail(struct host *a, struct host *b)
 	assert_fails(perform(qp, CX3_WQE_SEND, .data = { two_gib }), LENGTH);
 }
 
+static void receive_queues_stay_inside_their_rings(struct host *a, struct host *b)
+{
+	struct pair pair = pair_new(a, b, CX3_SERVICE_UC);
+	struct host_srq *srq = srq_prepare(b);
+
+	*pair.b->record = cpu_to_be32(QUEUE_SLOTS + 1);
+	assert_refused(perform(pair.a, CX3_WQE_SEND), CX3_SYNDROME_NONE, "receive-record");
+
+	pair = pair_prepare(a, b, CX3_SERVICE_UC);
+	assert_ok(srq_hand_over(srq));
+	qp_use_srq(pair.b, srq);
+	pair_start(pair);
+	post_shared(srq, region_new(b, 8));
+	srq->wqes[0].link.next = cpu_to_be16(QUEUE_SLOTS);
+	assert_refused(perform(pair.a, CX3_WQE_SEND), CX3_SYNDROME_NONE, "srq-link");
+	*srq->record = cpu_to_be32(1 + QUEUE_SLOTS);
+	assert_refused(perform(pair.a, CX3_WQE_SEND), CX3_SYNDROME_NONE, "receive-record");
+}
+
 static void only_its_own_doorbell_wakes_a_queue(struct host *a, struct host *b)
 {
 	struct host_qp *qp = pair_new(a, b, CX3_SERVICE_RC).a;
@@ -248,9 +270,10 @@ static void blueflame_may_come_in_any_pieces(struct host *a, struct host *b)
 {
 	u64 page = pci_bar_size(a->pci, CX3_BAR_UAR) / 2 + TEST_UAR * CX3_PAGE_SIZE;
 	struct host_qp *qp = pair_new(a, b, CX3_SERVICE_RC).a;
+	const struct work nop = { .opcode = CX3_WQE_NOP };
 
 	for (unsigned int round = 0; round < 14; round++) {
-		struct cx3_control_seg *wqe = write_work(qp, &(struct work) { .opcode = CX3_WQE_NOP });
+		struct cx3_control_seg *wqe = write_work(qp, &nop);
 		u64 buffer = page + qp->posted % 2 * BLUEFLAME_BUFFER;
 		size_t piece = BIT(round / 2);
 
@@ -281,6 +304,7 @@ int main(int argc, char **argv)
 	host_add_test("/qp/counters", counters_wrap_at_16_bits);
 	host_add_test("/qp/inline", inline_data_ends_with_its_chunk);
 	host_add_test("/qp/malformed", malformed_requests_fail);
+	host_add_test("/qp/receive-rings", receive_queues_stay_inside_their_rings);
 	host_add_test("/qp/doorbell", only_its_own_doorbell_wakes_a_queue);
 	host_add_test("/qp/blueflame", blueflame_may_come_in_any_pieces);
 	return g_test_run();
