@@ -8,7 +8,7 @@
  *	WITHOUT_RESET			USE_AFTER_FREE
  *	WITHOUT_PURGE			LEFT_BEHIND
  *	WITHOUT_PURGE_LOCK		LEFT_BEHIND
- *	WITHOUT_KEEPING_OWNER		LOST_COMPLETION
+ *	WITHOUT_NEW_OWNER		LOST_COMPLETION
  *	WITHOUT_SRQ_RETURN		LEFT_BEHIND
  *	WITHOUT_DETACH			USE_AFTER_FREE
  *	WITHOUT_ATTACHED_TEST		USE_AFTER_FREE
@@ -16,6 +16,7 @@
  *	WITHOUT_TABLE_LOCK		USE_AFTER_FREE
  *	WITHOUT_EVENT_REFERENCE		USE_AFTER_FREE
  *	WITHOUT_SURPLUS_PUT		ENDLESS_WAIT
+ *	WITHOUT_CANCEL_PUT		ENDLESS_WAIT
  *	WITHOUT_WAIT			USE_AFTER_FREE
  */
 #include "common.h"
@@ -51,7 +52,7 @@ bool started, reset_asked, in_reset, reset_done;
 
 /* The victim. The table and each CQ hold a reference. */
 byte references = 1 + CQS;
-bool published = true, table_locked, event_pending, work_queued, released, freed;
+bool published = true, table_locked, work_queued, retired, released, freed;
 
 /* Known only to the checks. */
 byte survivors_written, survivors_polled, srq_entries_out;
@@ -141,7 +142,7 @@ end:	do
 
 inline queue_event()
 {
-	d_step { touch_victim(); event_pending = true };
+	touch_victim();
 	if
 	:: d_step { !work_queued -> work_queued = true };
 #ifdef WITHOUT_EVENT_REFERENCE
@@ -177,10 +178,10 @@ active proctype worker()
 end:	do
 	:: d_step { work_queued -> work_queued = false };
 		if
-		:: d_step { event_pending -> touch_victim(); event_pending = false };
-			/* The consumer's handler returns. */
+		/* The consumer's handler starts, and returns. */
+		:: d_step { !retired -> touch_victim() };
 			touch_victim()
-		:: !event_pending
+		:: d_step { retired -> touch_victim() }
 		fi;
 #ifndef WITHOUT_EVENT_REFERENCE
 		put()
@@ -204,7 +205,9 @@ inline purge(c)
 		:: entry(c, next).qp == SURVIVOR ->
 			entry(c, next + dropped).qp = SURVIVOR;
 			entry(c, next + dropped).number = entry(c, next).number;
-#ifdef WITHOUT_KEEPING_OWNER
+#ifndef WITHOUT_NEW_OWNER
+			entry(c, next + dropped).owner = lap(next + dropped, SLOTS)
+#else
 			entry(c, next + dropped).owner = entry(c, next).owner
 #endif
 		:: else ->
@@ -230,10 +233,10 @@ inline leave_cq(c)
 #ifndef WITHOUT_DETACH
 	cq[c].attached = false;
 #endif
+	put();
 #ifndef WITHOUT_PURGE_LOCK
-	unlock(cq[c].locked);
+	unlock(cq[c].locked)
 #endif
-	put()
 }
 
 inline destroy_qp()
@@ -247,7 +250,14 @@ inline destroy_qp()
 #ifndef WITHOUT_UNPUBLISH
 	d_step { !table_locked -> published = false };
 #endif
-	event_pending = false;
+	retired = true;
+	if
+	:: d_step { work_queued -> work_queued = false };
+#ifndef WITHOUT_CANCEL_PUT
+		put()
+#endif
+	:: !work_queued
+	fi;
 	put();
 #ifndef WITHOUT_WAIT
 	if

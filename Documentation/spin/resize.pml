@@ -208,7 +208,7 @@ active proctype sleeper()
 	:: poll_cq(count);
 		if
 		:: count == BATCH
-		/* Arming takes no lock, so its counter may be stale. */
+		/* Without the driver's lock, to show that a stale counter does no harm. */
 		:: d_step { count < BATCH -> count = 0; arm_sequence = sequence; arm_counter = consumer };
 			d_step { arm_doorbell(arm_sequence, arm_counter); arm_sequence = 0; arm_counter = 0 };
 			if
