@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Asks firmware what the card can do. */
+#include <cx3/hca.h>
+#include <cx3/wqe.h>
+
+#include "cx3.h"
+#include "fw.h"
+
+/* The vendor data of boards that keep their name in it, at this offset. */
+#define CX3_NAMED_BOARD_SIGNATURE	0x05ad
+#define CX3_NAMED_BOARD_OFFSET		0x20
+
+static __always_inline u64 power(__be32 word, u32 field)
+{
+	return BIT_ULL(min(be32_get_bits(word, field), 63U));
+}
+
+static struct cx3_register locate(__be32 bar, __be64 offset)
+{
+	return (struct cx3_register) {
+		.bar = 2 * be32_get_bits(bar, CX3_FW_HALF_BAR),
+		.offset = be64_to_cpu(offset),
+	};
+}
+
+int cx3_query_firmware(struct cx3_dev *dev)
+{
+	struct cx3_caps *caps = &dev->caps;
+	struct cx3_fw_info info;
+	int err;
+
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_FW, 0, &info, sizeof(info));
+	if (err)
+		return err;
+
+	caps->major = be16_to_cpu(info.major);
+	caps->minor = be16_to_cpu(info.minor);
+	caps->subminor = be16_to_cpu(info.subminor);
+	if (be16_to_cpu(info.interface_revision) != CX3_INTERFACE_REVISION) {
+		dev_err(dev->bus.device,
+			"firmware %u.%u.%u has command interface %u, not %u; update it\n",
+			caps->major, caps->minor, caps->subminor,
+			be16_to_cpu(info.interface_revision),
+			CX3_INTERFACE_REVISION);
+		return -ENODEV;
+	}
+	caps->area_pages = be16_to_cpu(info.area_pages);
+	caps->commands = min_t(u64, power(info.commands, CX3_FW_LOG_COMMANDS),
+			       U16_MAX);
+	caps->intx_clear = locate(info.intx_clear_bar, info.intx_clear_offset);
+	caps->clock = locate(info.clock_bar, info.clock_offset);
+	caps->errors = locate(info.error_bar, info.error_offset);
+	caps->error_dwords = be32_to_cpu(info.error_dwords);
+	return 0;
+}
+
+static void read_features(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
+{
+	caps->flags = be64_to_cpu(cap->flags);
+	caps->memory_flags = be32_to_cpu(cap->memory_flags);
+	caps->reserved_lkey = be32_to_cpu(cap->reserved_lkey);
+	caps->timestamps = be32_get_bits(cap->rates, CX3_CAP_TIMESTAMPS);
+	caps->user_clock = be32_get_bits(cap->clock_flags, CX3_CAP_USER_CLOCK);
+	caps->sl2vl_event = be32_get_bits(cap->event_flags, CX3_CAP_SL2VL_EVENT);
+	caps->cable_event = be32_get_bits(cap->extra_flags, CX3_CAP_CABLE_EVENT);
+	caps->port_diagnostics = be32_get_bits(cap->extra_flags,
+					       CX3_CAP_DIAG_PER_PORT);
+	caps->mad_demux = be32_get_bits(cap->mad_flags, CX3_CAP_MAD_DEMUX);
+	caps->rate_codes = be32_get_bits(cap->rates, CX3_CAP_RATE_CODES);
+	caps->ack_delay = be32_get_bits(cap->ports, CX3_CAP_ACK_DELAY);
+}
+
+static void read_tables(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
+{
+	struct cx3_table_caps *tables = caps->tables;
+	int id;
+
+	for (id = 0; id < ARRAY_SIZE(cap->entry_size); id++)
+		tables[id].entry_size = be16_to_cpu(cap->entry_size[id]);
+
+	tables[CX3_ICM_QPC].max = power(cap->qp, CX3_CAP_LOG_QPS);
+	tables[CX3_ICM_QPC].reserved = power(cap->qp, CX3_CAP_LOG_RESERVED_QPS);
+	tables[CX3_ICM_SRQC].max = power(cap->srq, CX3_CAP_LOG_SRQS);
+	tables[CX3_ICM_SRQC].reserved = power(cap->srq, CX3_CAP_LOG_RESERVED_SRQS);
+	tables[CX3_ICM_CQC].max = power(cap->cq, CX3_CAP_LOG_CQS);
+	tables[CX3_ICM_CQC].reserved = power(cap->cq, CX3_CAP_LOG_RESERVED_CQS);
+	tables[CX3_ICM_EQC].max = power(cap->eq, CX3_CAP_LOG_EQS);
+	tables[CX3_ICM_EQC].reserved = power(cap->eq, CX3_CAP_LOG_RESERVED_EQS);
+	tables[CX3_ICM_MPT].max = power(cap->eq, CX3_CAP_LOG_MPTS);
+	tables[CX3_ICM_MPT].reserved = power(cap->mtt, CX3_CAP_LOG_RESERVED_MPTS);
+	tables[CX3_ICM_MTT].max = power(cap->mtt, CX3_CAP_LOG_MTTS);
+	tables[CX3_ICM_MTT].reserved = power(cap->mtt, CX3_CAP_LOG_RESERVED_MTTS);
+	tables[CX3_ICM_MCG].max = power(cap->multicast, CX3_CAP_LOG_GROUPS);
+	caps->icm_size = be64_to_cpu(cap->max_icm_size);
+
+	caps->reserved_pds = be32_get_bits(cap->domains, CX3_CAP_RESERVED_PDS);
+	caps->pds = min_t(u64, power(cap->domains, CX3_CAP_LOG_PDS), SZ_128K);
+	caps->reserved_xrcds = be32_get_bits(cap->domains, CX3_CAP_RESERVED_XRCDS);
+	caps->xrcds = min_t(u64, power(cap->domains, CX3_CAP_LOG_XRCDS), SZ_64K);
+}
+
+static void read_doorbells(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
+{
+	caps->reserved_uars = be32_get_bits(cap->uar, CX3_CAP_RESERVED_UARS);
+	caps->uar_size = SZ_1M * power(cap->uar, CX3_CAP_LOG_UAR_MIB);
+	if (be32_get_bits(cap->blueflame, CX3_CAP_BLUEFLAME))
+		caps->blueflame_size = power(cap->blueflame, CX3_CAP_LOG_BF_SIZE);
+
+	/* A reserved page takes the doorbells of its EQs with it. */
+	caps->system_eqs = be32_get_bits(cap->system_eqs, CX3_CAP_SYSTEM_EQS);
+	caps->first_eq = max(caps->tables[CX3_ICM_EQC].reserved,
+			     caps->reserved_uars * CX3_EQS_PER_UAR);
+	caps->eq_limit = caps->tables[CX3_ICM_EQC].max;
+}
+
+static void read_queues(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
+{
+	u32 recv_wqe_size = be32_get_bits(cap->recv_wqe, CX3_CAP_WQE_SIZE);
+
+	/* The contexts have four bits for the logarithm of a ring's size. */
+	caps->qp_wqes = min_t(u64, power(cap->qp, CX3_CAP_LOG_QP_WQES), SZ_32K);
+	caps->srq_wqes = min_t(u64, power(cap->qp, CX3_CAP_LOG_SRQ_WQES), SZ_32K);
+	caps->cqes = min_t(u64, power(cap->cq, CX3_CAP_LOG_CQES), SZ_4M);
+	caps->eqes = min_t(u64, power(cap->eq, CX3_CAP_LOG_EQES), SZ_4M);
+	caps->send_sges = be32_get_bits(cap->send_wqe, CX3_CAP_WQE_SGES);
+	caps->send_wqe_size = min_t(u32, CX3_MAX_SEND_WQE_SIZE,
+				    be32_get_bits(cap->send_wqe, CX3_CAP_WQE_SIZE));
+	caps->recv_sges = min(be32_get_bits(cap->recv_wqe, CX3_CAP_WQE_SGES),
+			      recv_wqe_size / CX3_SEGMENT_SIZE);
+	caps->reads_out = min_t(u64, power(cap->reads, CX3_CAP_LOG_READS_OUT), 128);
+	caps->reads_in = min_t(u64, power(cap->reads, CX3_CAP_LOG_READS_IN), 128);
+	caps->group_members = power(cap->multicast, CX3_CAP_LOG_GROUP_MEMBERS);
+	caps->log_message_size = be32_get_bits(cap->message,
+					       CX3_CAP_LOG_MESSAGE_SIZE);
+	caps->log_lso_size = be32_get_bits(cap->lso, CX3_CAP_LOG_LSO_SIZE);
+	caps->min_page_shift = be32_get_bits(cap->uar, CX3_CAP_LOG_MIN_PAGE);
+}
+
+/* Of a port that can do both, the cable decides, or else firmware's setting. */
+static bool runs_infiniband(struct cx3_dev *dev, u32 port, u32 link)
+{
+	struct cx3_command sense = {
+		.opcode = CX3_CMD_SENSE_PORT,
+		.modifier = port,
+		.quiet = true,
+	};
+
+	if (!(link & CX3_PORT_INFINIBAND) || !(link & CX3_PORT_ETHERNET))
+		return link & CX3_PORT_INFINIBAND;
+	if (link & CX3_PORT_SENSE_BY_DEFAULT &&
+	    dev->caps.flags & CX3_CAP_SENSE_PORT &&
+	    dev->caps.flags & CX3_CAP_MIXED_PORTS &&
+	    !cx3_cmd_run(dev, &sense) && sense.out != CX3_SENSED_NOTHING)
+		return sense.out == CX3_SENSED_INFINIBAND;
+	return !(link & CX3_PORT_PREFERS_ETHERNET);
+}
+
+/* User space names ports to the card, so their numbers cannot have a gap. */
+static int query_ports(struct cx3_dev *dev, unsigned int count)
+{
+	struct cx3_caps *caps = &dev->caps;
+
+	for (caps->ports = 0; caps->ports < count; caps->ports++) {
+		u32 number = caps->ports + 1;
+		struct cx3_port_cap cap;
+		int err;
+
+		err = cx3_fw_read(dev, CX3_CMD_QUERY_PORT, number, &cap,
+				  sizeof(cap));
+		if (err)
+			return err;
+		if (!runs_infiniband(dev, number, be32_to_cpu(cap.link)))
+			break;
+		caps->port[caps->ports] = (struct cx3_port_caps) {
+			.mtu = be32_get_bits(cap.link, CX3_PORT_MTU),
+			.gids = min_t(u64, power(cap.tables, CX3_PORT_LOG_GIDS), 128),
+			.pkeys = min_t(u64, power(cap.tables, CX3_PORT_LOG_PKEYS), 128),
+		};
+	}
+
+	if (!caps->ports) {
+		dev_err(dev->bus.device,
+			"port 1 runs Ethernet, and this driver only InfiniBand; use mlx4_core\n");
+		return -ENODEV;
+	}
+	if (caps->ports < count)
+		dev_notice(dev->bus.device,
+			   "port 2 runs Ethernet, and stays unused\n");
+	return 0;
+}
+
+int cx3_query_caps(struct cx3_dev *dev)
+{
+	const struct cx3_static_config small_pages = {
+		.page = cpu_to_be32(CX3_CONFIG_APPLY_PAGE),
+	};
+	struct cx3_command configure = {
+		.opcode = CX3_CMD_MOD_STAT_CFG,
+		.input = &small_pages,
+		.input_size = sizeof(small_pages),
+		.quiet = true,
+	};
+	struct cx3_caps *caps = &dev->caps;
+	struct cx3_dev_cap cap;
+	int err;
+
+	/* If this fails and it matters, the smallest page size will show it. */
+	cx3_cmd_run(dev, &configure);
+
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_DEV_CAP, 0, &cap, sizeof(cap));
+	if (err)
+		return err;
+	read_features(caps, &cap);
+	read_tables(caps, &cap);
+	read_doorbells(caps, &cap);
+	read_queues(caps, &cap);
+	return query_ports(dev, min_t(u32, be32_get_bits(cap.ports, CX3_CAP_PORTS),
+				      CX3_MAX_PORTS));
+}
+
+static int query_board(struct cx3_dev *dev)
+{
+	const __be16 signature = cpu_to_be16(CX3_NAMED_BOARD_SIGNATURE);
+	struct cx3_caps *caps = &dev->caps;
+	struct cx3_adapter_info info;
+	int err, i;
+
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_ADAPTER, 0, &info, sizeof(info));
+	if (err)
+		return err;
+	caps->intx_bit = info.intx_bit % 64;
+
+	if (!memcmp(info.vendor_data, &signature, sizeof(signature)) &&
+	    !memcmp(&info.board_id[sizeof(info.board_id) - sizeof(signature)],
+		    &signature, sizeof(signature))) {
+		memcpy(caps->board_id, &info.vendor_data[CX3_NAMED_BOARD_OFFSET],
+		       sizeof(caps->board_id) - 1);
+		return 0;
+	}
+	for (i = 0; i < sizeof(info.board_id); i++)
+		caps->board_id[i] = info.board_id[i ^ 3];
+	return 0;
+}
+
+/* Firmware that shares its EQs among functions tells us ours only now. */
+static int query_eq_range(struct cx3_dev *dev)
+{
+	struct cx3_function_info info;
+	int err;
+
+	if (!dev->caps.system_eqs)
+		return 0;
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_FUNC, 0, &info, sizeof(info));
+	if (err)
+		return err;
+	dev->caps.first_eq = be16_to_cpu(info.first_eq);
+	dev->caps.eq_limit = be16_to_cpu(info.eq_limit);
+	return 0;
+}
+
+static int query_clock(struct cx3_dev *dev)
+{
+	struct cx3_caps *caps = &dev->caps;
+	struct cx3_hca_config config;
+	int err;
+
+	if (caps->timestamps) {
+		err = cx3_fw_read(dev, CX3_CMD_QUERY_HCA, 0, &config,
+				  sizeof(config));
+		if (err)
+			return err;
+		caps->clock_khz = 1000 * be32_get_bits(config.host,
+						       CX3_HCA_CLOCK_MHZ);
+	}
+	caps->timestamps = caps->clock_khz;
+	caps->user_clock &= caps->timestamps &&
+			    caps->clock.bar / 2 < ARRAY_SIZE(dev->bus.bar_size) &&
+			    caps->clock.offset < dev->bus.bar_size[caps->clock.bar / 2];
+	return 0;
+}
+
+int cx3_query_open_adapter(struct cx3_dev *dev)
+{
+	return query_eq_range(dev) ?: query_clock(dev) ?: query_board(dev);
+}

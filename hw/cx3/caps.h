@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What firmware offers, and how much of it the driver takes. */
+#ifndef CX3_DRIVER_CAPS_H
+#define CX3_DRIVER_CAPS_H
+
+#include <cx3/caps.h>
+
+struct cx3_dev;
+
+struct cx3_register {
+	int bar;
+	u64 offset;
+};
+
+struct cx3_table_caps {
+	u32 entry_size;
+	u32 reserved;
+	u64 max;
+};
+
+struct cx3_port_caps {
+	u8 mtu;
+	u16 gids;
+	u16 pkeys;
+};
+
+struct cx3_caps {
+	/* QUERY_FW */
+	u16 major;
+	u16 minor;
+	u16 subminor;
+	u32 area_pages;
+	u32 commands;
+	struct cx3_register intx_clear;
+	struct cx3_register clock;
+	struct cx3_register errors;
+	u32 error_dwords;
+
+	/* QUERY_DEV_CAP */
+	u64 flags;
+	u32 memory_flags;
+	u32 reserved_lkey;
+	bool timestamps;
+	bool user_clock;
+	bool sl2vl_event;
+	bool cable_event;
+	bool mad_demux;
+	bool port_diagnostics;
+	struct cx3_table_caps tables[CX3_ICM_MCG + 1];
+	u64 icm_size;
+	u32 system_eqs;
+	u32 first_eq;
+	u32 eq_limit;
+	u32 reserved_uars;
+	u32 uar_size;
+	u32 blueflame_size;
+	u32 reserved_pds;
+	u32 pds;
+	u32 reserved_xrcds;
+	u32 xrcds;
+	u32 qp_wqes;
+	u32 srq_wqes;
+	u32 cqes;
+	u32 eqes;
+	u32 send_sges;
+	u32 send_wqe_size;
+	u32 recv_sges;
+	u32 reads_out;
+	u32 reads_in;
+	u32 group_members;
+	u16 rate_codes;
+	u8 log_message_size;
+	u8 log_lso_size;
+	u8 min_page_shift;
+	u8 ack_delay;
+
+	/* QUERY_PORT, for the ports that run InfiniBand */
+	unsigned int ports;
+	struct cx3_port_caps port[CX3_MAX_PORTS];
+
+	/* Known once the adapter is open. */
+	u32 clock_khz;
+	u8 intx_bit;
+	char board_id[64];
+	u32 revision;
+	__be64 system_guid;
+};
+
+struct cx3_table_layout {
+	u64 base;
+	u32 count;
+	u32 entry_size;
+};
+
+struct cx3_profile {
+	struct cx3_table_layout tables[CX3_ICM_TABLES];
+	u64 icm_size;
+	u32 reads_in;		/* for each QP */
+	u32 special_base;
+	u32 first_mtt;
+	u32 mtt_granule;	/* in entries */
+	u32 kernel_uar_page;	/* in CPU pages */
+	u32 entry_shift;	/* log2 of a CQ's or an EQ's slot size */
+};
+
+/* caps.c */
+int cx3_query_firmware(struct cx3_dev *dev);
+int cx3_query_caps(struct cx3_dev *dev);
+int cx3_query_open_adapter(struct cx3_dev *dev);
+
+/* profile.c */
+int cx3_make_profile(struct cx3_dev *dev);
+int cx3_open_adapter(struct cx3_dev *dev);
+void cx3_close_adapter(struct cx3_dev *dev);
+
+#endif

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Command slots, timeouts, and what happens when the card stops answering. */
+#include "cx3.h"
+#include "trace.h"
+
+#define CX3_COMMAND_TIMEOUT	(60 * HZ)
+
+void cx3_cmd_init(struct cx3_dev *dev, void (*halt)(struct cx3_dev *dev))
+{
+	struct cx3_cmd *cmd = &dev->cmd;
+	int i;
+
+	cx3_rwsem_init(&cmd->mode_sem, CX3_RANK_COMMAND);
+	cx3_mutex_init(&cmd->register_mutex, CX3_RANK_REGISTER);
+	cx3_spin_lock_init(&cmd->slot_lock, CX3_RANK_LEAF);
+	init_waitqueue_head(&cmd->slot_freed);
+	cmd->depth = 1;
+	cmd->timeout = CX3_COMMAND_TIMEOUT;
+	cmd->halt = halt;
+	for (i = 0; i < CX3_COMMAND_SLOTS; i++) {
+		init_completion(&cmd->slots[i].done);
+		cmd->slots[i].token = i;
+	}
+}
+
+int cx3_cmd_alloc_mailboxes(struct cx3_dev *dev)
+{
+	return cx3_area_alloc_pages(dev->bus.device, &dev->cmd.mailboxes,
+				    2 * CX3_COMMAND_SLOTS * CX3_MAILBOX_SIZE);
+}
+
+void cx3_cmd_free_mailboxes(struct cx3_dev *dev)
+{
+	cx3_area_free(dev->bus.device, &dev->cmd.mailboxes);
+}
+
+static struct cx3_dma_block mailbox(struct cx3_cmd *cmd, unsigned int n)
+{
+	size_t offset = n * CX3_MAILBOX_SIZE;
+
+	return (struct cx3_dma_block) {
+		.cpu = cx3_area_at(&cmd->mailboxes, offset),
+		.dma = cx3_area_block(&cmd->mailboxes, offset >> PAGE_SHIFT) +
+		       offset_in_page(offset),
+	};
+}
+
+static bool try_take_slot(struct cx3_cmd *cmd, unsigned int *slot)
+{
+	guard(spinlock_irqsave)(&cmd->slot_lock);
+	*slot = ffz(cmd->busy);
+	if (*slot >= cmd->depth)
+		return false;
+	__set_bit(*slot, &cmd->busy);
+	return true;
+}
+
+static void release_slot(struct cx3_cmd *cmd, unsigned int slot)
+{
+	scoped_guard(spinlock_irqsave, &cmd->slot_lock)
+		__clear_bit(slot, &cmd->busy);
+	wake_up(&cmd->slot_freed);
+}
+
+/**
+ * cx3_fail() - give up on the card
+ * @dev: the device
+ * @cause: for the log; NULL if nothing is wrong
+ *
+ * On return the card does no more DMA, whoever it was that stopped it, so the
+ * caller may free what the card was using.
+ */
+void cx3_fail(struct cx3_dev *dev, const char *cause)
+{
+	struct cx3_cmd *cmd = &dev->cmd;
+	int i;
+
+	/* This also makes whoever is polling the register let go of it. */
+	if (!xchg(&dev->failed, true) && cause)
+		dev_err(dev->bus.device, "stopping the card: %s\n", cause);
+
+	guard(mutex)(&cmd->register_mutex);
+	if (cmd->halted)
+		return;
+	cmd->halt(dev);
+	cmd->halted = true;
+	for (i = 0; i < CX3_COMMAND_SLOTS; i++)
+		complete(&cmd->slots[i].done);
+}
+
+static int run_polled(struct cx3_dev *dev, struct cx3_command *command)
+{
+	guard(mutex)(&dev->cmd.register_mutex);
+	if (cx3_has_failed(dev))
+		return -EIO;
+	return dev->bus.ops->run_command(dev, command);
+}
+
+static int start_command(struct cx3_dev *dev, struct cx3_cmd_slot *slot,
+			 struct cx3_command *command)
+{
+	guard(mutex)(&dev->cmd.register_mutex);
+	if (cx3_has_failed(dev))
+		return -EIO;
+
+	/* A token names its slot and its use, so a late answer fits no other. */
+	scoped_guard(spinlock_irqsave, &dev->cmd.slot_lock) {
+		reinit_completion(&slot->done);
+		slot->token += CX3_COMMAND_SLOTS;
+		slot->waiting = command;
+	}
+	return dev->bus.ops->start_command(dev, command, slot->token);
+}
+
+static int run_by_event(struct cx3_dev *dev, struct cx3_cmd_slot *slot,
+			struct cx3_command *command)
+{
+	int err = start_command(dev, slot, command);
+
+	if (!err)
+		wait_for_completion_timeout(&slot->done, dev->cmd.timeout);
+
+	guard(spinlock_irqsave)(&dev->cmd.slot_lock);
+	if (!err && slot->waiting)
+		err = -ETIMEDOUT;
+	slot->waiting = NULL;
+	return err;
+}
+
+/* Called from the asynchronous EQ's interrupt. */
+void cx3_cmd_complete(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+{
+	u16 token = be16_to_cpu(eqe->command.token);
+	struct cx3_cmd_slot *slot = &dev->cmd.slots[token % CX3_COMMAND_SLOTS];
+
+	scoped_guard(spinlock_irqsave, &dev->cmd.slot_lock) {
+		struct cx3_command *command = slot->waiting;
+
+		if (command && slot->token == token) {
+			command->status = eqe->command.status;
+			command->out = (u64)be32_to_cpu(eqe->command.out_high) << 32 |
+				       be32_to_cpu(eqe->command.out_low);
+			slot->waiting = NULL;
+			complete(&slot->done);
+			return;
+		}
+	}
+	cx3_report_stray(dev, "an answer with token", token);
+}
+
+/* An unanswered command may still run, so its slot outlives the card's DMA. */
+static int give_up(struct cx3_dev *dev, const struct cx3_command *command,
+		   int err)
+{
+	if (!cx3_has_failed(dev))
+		dev_err(dev->bus.device, "%s got no answer: %s\n",
+			cx3_command_name(command->opcode),
+			err != -ETIMEDOUT ? "the card is gone" :
+			dev->cmd.by_event ? "firmware hangs, or interrupts are lost" :
+					    "firmware hangs");
+	cx3_fail(dev, "a command got no answer");
+	return -EIO;
+}
+
+static int run_in_slot(struct cx3_dev *dev, unsigned int slot,
+		       struct cx3_command *command)
+{
+	struct cx3_cmd *cmd = &dev->cmd;
+	struct cx3_dma_block in = mailbox(cmd, 2 * slot);
+	struct cx3_dma_block out = mailbox(cmd, 2 * slot + 1);
+	int err;
+
+	if (command->input) {
+		memcpy_and_pad(in.cpu, CX3_MAILBOX_SIZE, command->input,
+			       command->input_size, 0);
+		command->in = in.dma;
+	}
+	command->out = command->output ? out.dma : 0;
+	command->status = CX3_STATUS_OK;
+	/* Firmware may write less than we read. */
+	memset(out.cpu, 0, command->output_size);
+
+	err = cmd->by_event ? run_by_event(dev, &cmd->slots[slot], command) :
+			      run_polled(dev, command);
+	if (err)
+		return give_up(dev, command, err);
+	if (command->output && !command->status)
+		memcpy(command->output, out.cpu, command->output_size);
+	return cx3_status_errno(command->status);
+}
+
+/**
+ * cx3_cmd_run() - run a firmware command
+ * @dev: the device
+ * @command: the command; its status and outputs are filled in
+ *
+ * Context: Sleeps, for a bounded time.
+ * Return: 0, the errno for firmware's status, or -EIO once the card is halted.
+ */
+int cx3_cmd_run(struct cx3_dev *dev, struct cx3_command *command)
+{
+	struct cx3_cmd *cmd = &dev->cmd;
+	unsigned int slot;
+	int err;
+
+	down_read(&cmd->mode_sem);
+	wait_event(cmd->slot_freed, try_take_slot(cmd, &slot));
+	err = run_in_slot(dev, slot, command);
+	release_slot(cmd, slot);
+	up_read(&cmd->mode_sem);
+
+	trace_cx3_command(dev, command, err);
+	if (command->status && !command->quiet)
+		dev_err_ratelimited(dev->bus.device,
+				    "%s for %#x failed with status %#x: %s\n",
+				    cx3_command_name(command->opcode),
+				    command->modifier, command->status,
+				    cx3_status_text(command->status));
+	return err;
+}
+
+/*
+ * Runs a command that takes memory back from the card. If firmware refuses,
+ * halting the card is the only other way to get it back.
+ */
+void cx3_cmd_revoke(struct cx3_dev *dev, struct cx3_command *command)
+{
+	if (cx3_cmd_run(dev, command))
+		cx3_fail(dev, "firmware would not give memory back");
+}
+
+static void set_mode(struct cx3_cmd *cmd, bool by_event, unsigned int depth)
+{
+	guard(rwsem_write)(&cmd->mode_sem);
+	cmd->by_event = by_event;
+	cmd->depth = depth;
+}
+
+/* Changes from polling to events, and proves that they arrive. */
+int cx3_cmd_start_events(struct cx3_dev *dev)
+{
+	struct cx3_command nop = {
+		.opcode = CX3_CMD_NOP,
+		.modifier = CX3_IN_NOP_AT_ONCE,
+	};
+	int err;
+
+	set_mode(&dev->cmd, true, min_t(u32, dev->caps.commands, CX3_COMMAND_SLOTS));
+	err = cx3_cmd_run(dev, &nop);
+	if (err)
+		cx3_cmd_stop_events(dev);
+	return err;
+}
+
+void cx3_cmd_stop_events(struct cx3_dev *dev)
+{
+	set_mode(&dev->cmd, false, 1);
+}

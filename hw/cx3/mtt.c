@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Translation entries, and the buffers of queues. */
+#include <linux/maple_tree.h>
+
+#include "mtt.h"
+
+#define CX3_PAGE_SIZES	GENMASK(31, PAGE_SHIFT)
+
+/* Writes consecutive entries, and looks context memory up once for each run. */
+struct mtt_writer {
+	u32 index;
+	__be64 *next;
+	size_t room;
+};
+
+static inline void mtt_write(struct cx3_dev *dev, struct mtt_writer *writer,
+			     u64 page)
+{
+	if (unlikely(!writer->room)) {
+		size_t bytes;
+
+		writer->next = cx3_icm_entry(dev, CX3_ICM_MTT, writer->index, &bytes);
+		writer->room = bytes / CX3_MTT_SIZE;
+		writer->index += writer->room;
+	}
+	*writer->next++ = cpu_to_be64(page | CX3_MTT_PRESENT);
+	writer->room--;
+}
+
+/* Reserves entries and backs them, but leaves them unwritten. */
+int cx3_mtt_alloc(struct cx3_dev *dev, struct cx3_mtt *mtt, size_t count)
+{
+	const struct cx3_profile *profile = &dev->profile;
+	u32 limit = profile->tables[CX3_ICM_MTT].count;
+	unsigned long first;
+	int err;
+
+	if (!count || count > limit)
+		return -ENOMEM;
+	count = ALIGN(count, profile->mtt_granule);
+	if (mtree_alloc_range(&dev->mtt_runs, &first, xa_mk_value(0), count,
+			      profile->first_mtt, limit - 1, GFP_KERNEL))
+		return -ENOMEM;
+
+	err = cx3_icm_get(dev, CX3_ICM_MTT, first, count);
+	if (err) {
+		mtree_erase(&dev->mtt_runs, first);
+		return err;
+	}
+	mtt->first = first;
+	mtt->count = count;
+	return 0;
+}
+
+void cx3_mtt_free(struct cx3_dev *dev, struct cx3_mtt *mtt)
+{
+	if (!mtt->count)
+		return;
+	cx3_icm_put(dev, CX3_ICM_MTT, mtt->first, mtt->count);
+	mtree_erase(&dev->mtt_runs, mtt->first);
+	mtt->count = 0;
+}
+
+/* The card takes the offset into the first page from @iova, not from the pages. */
+int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
+		     struct ib_umem *umem, u64 iova)
+{
+	unsigned long page_size = ib_umem_find_best_pgsz(umem, CX3_PAGE_SIZES, iova);
+	struct mtt_writer writer = {};
+	struct ib_block_iter block;
+	int err;
+
+	if (!page_size)
+		return -EINVAL;
+	err = cx3_mtt_alloc(dev, mtt, ib_umem_num_dma_blocks(umem, page_size));
+	if (err)
+		return err;
+
+	mtt->page_shift = __ffs(page_size);
+	writer.index = mtt->first;
+	rdma_umem_for_each_dma_block(umem, &block, page_size)
+		mtt_write(dev, &writer, rdma_block_iter_dma_address(&block));
+	return 0;
+}
+
+int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer, size_t size)
+{
+	const struct cx3_area *area = &buffer->area;
+	struct mtt_writer writer = {};
+	size_t i;
+	int err;
+
+	*buffer = (struct cx3_buffer) {};
+	err = cx3_area_alloc(dev->bus.device, &buffer->area, size) ?:
+	      cx3_mtt_alloc(dev, &buffer->mtt, cx3_area_blocks(area));
+	if (err) {
+		cx3_buffer_free(dev, buffer);
+		return err;
+	}
+
+	buffer->mtt.page_shift = cx3_area_block_shift(area);
+	writer.index = buffer->mtt.first;
+	for (i = 0; i < cx3_area_blocks(area); i++)
+		mtt_write(dev, &writer, cx3_area_block(area, i));
+	return 0;
+}
+
+int cx3_buffer_pin(struct cx3_dev *dev, struct cx3_buffer *buffer, u64 address,
+		   size_t size, int access)
+{
+	struct ib_umem *umem;
+	int err;
+
+	*buffer = (struct cx3_buffer) {};
+	if (!PAGE_ALIGNED(address) || address > ULONG_MAX)
+		return -EINVAL;
+	umem = ib_umem_get(&dev->ibdev, address, size, access);
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+
+	buffer->umem = umem;
+	err = cx3_mtt_map_umem(dev, &buffer->mtt, umem, 0);
+	if (err)
+		cx3_buffer_free(dev, buffer);
+	return err;
+}
+
+/* Takes an empty buffer too. */
+void cx3_buffer_free(struct cx3_dev *dev, struct cx3_buffer *buffer)
+{
+	cx3_mtt_free(dev, &buffer->mtt);
+	ib_umem_release(buffer->umem);
+	buffer->umem = NULL;
+	cx3_area_free(dev->bus.device, &buffer->area);
+}
+
+struct cx3_buffer_ref cx3_buffer_ref(const struct cx3_buffer *buffer)
+{
+	u64 offset = cx3_mtt_offset(&buffer->mtt);
+
+	return (struct cx3_buffer_ref) {
+		.page = be32_encode_bits(buffer->mtt.page_shift - CX3_PAGE_SHIFT,
+					 CX3_BUFFER_LOG_PAGE) |
+			be32_encode_bits(upper_32_bits(offset), CX3_BUFFER_MTT_HIGH),
+		.mtt_low = cpu_to_be32(lower_32_bits(offset)),
+	};
+}
