@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Completion queues. */
+#ifndef CX3_DRIVER_CQ_H
+#define CX3_DRIVER_CQ_H
+
+#include <cx3/cq.h>
+
+#include "eq.h"
+#include "ucontext.h"
+
+/* A ring with its memory. A resize exchanges one for another. */
+struct cx3_cq_ring {
+	struct cx3_ring slots;
+	struct cx3_buffer buffer;
+};
+
+/**
+ * struct cx3_cq - a completion queue
+ * @ibcq: ib_core's part
+ * @lock: guards the members down to @queues, and the tails of those queues
+ * @consumer: the number of the next entry
+ * @flushing: the card has stopped, and polling makes up what it still owed
+ * @silenced: it is being destroyed, and is armed no more
+ * @ring: where entry @consumer is
+ * @next_ring: where the card goes on after the marker, during a resize
+ * @queues: the send and receive queues that complete here
+ * @events: completion events so far; written by whoever calls the handler
+ * @record: tells the card @consumer, and how the CQ was last armed
+ * @eq: takes the completion events
+ * @resize_mutex: keeps out a second resize, and a purge
+ * @object: in the table
+ */
+struct cx3_cq {
+	struct ib_cq ibcq;
+	spinlock_t lock;
+	u32 consumer;
+	bool flushing;
+	bool silenced;
+	struct cx3_cq_ring ring;
+	struct cx3_cq_ring *next_ring;
+	struct list_head queues;
+	u32 events;
+	struct cx3_record record;
+	struct cx3_eq *eq;
+	struct mutex resize_mutex;
+	struct cx3_object object;
+};
+
+static inline struct cx3_cq *to_cx3_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct cx3_cq, ibcq);
+}
+
+static inline struct cx3_cq *cx3_cq_get(struct cx3_dev *dev, u32 number)
+{
+	struct cx3_object *object = cx3_table_get(&dev->cqs, number);
+
+	return object ? container_of(object, struct cx3_cq, object) : NULL;
+}
+
+static inline void cx3_cq_put(struct cx3_cq *cq)
+{
+	cx3_object_put(&cq->object);
+}
+
+/* NULL for a process's CQ, which the library polls and arms. */
+static inline struct cx3_cq_record *cx3_cq_record(const struct cx3_cq *cq)
+{
+	return cq->record.block.cpu;
+}
+
+/* Entry number @n, if the card has written it. */
+static inline struct cx3_cqe *cx3_cq_entry(const struct cx3_cq *cq, u32 n)
+{
+	struct cx3_cqe *cqe = cx3_ring_slot(&cq->ring.slots, n);
+
+	if (!!(READ_ONCE(cqe->flags) & CX3_CQE_OWNER) != cx3_ring_lap(&cq->ring.slots, n))
+		return NULL;
+	/* Pairs with the card, which writes the owner bit last. */
+	dma_rmb();
+	return cqe;
+}
+
+static inline bool cx3_cqe_is_marker(const struct cx3_cqe *cqe)
+{
+	return (cqe->flags & CX3_CQE_OPCODE) == CX3_CQE_RESIZED;
+}
+
+/* Copies an entry so that it is number @n of @ring. */
+static inline void cx3_cqe_move(const struct cx3_ring *ring, u32 n,
+				const struct cx3_cqe *from)
+{
+	struct cx3_cqe entry = *from;
+
+	entry.flags &= ~CX3_CQE_OWNER;
+	entry.flags |= cx3_ring_lap(ring, n) ? CX3_CQE_OWNER : 0;
+	*(struct cx3_cqe *)cx3_ring_slot(ring, n) = entry;
+}
+
+/* Gives the slots before entry @consumer back to the card. */
+static inline void cx3_cq_consume(struct cx3_cq *cq, u32 consumer)
+{
+	lockdep_assert_held(&cq->lock);
+	cq->consumer = consumer;
+	/* Pairs with the card's read: we have finished reading those slots. */
+	virt_store_release(&cx3_cq_record(cq)->consumer,
+			   cpu_to_be32(consumer & CX3_24_BITS));
+}
+
+/* The sequence number that an arm must carry now. */
+static inline u32 cx3_cq_sequence(const struct cx3_cq *cq)
+{
+	return (READ_ONCE(cq->events) + 1) & FIELD_MAX(CX3_ARM_SEQUENCE);
+}
+
+/* Counts a completion event, and calls the consumer. */
+static inline void cx3_cq_notify(struct cx3_cq *cq)
+{
+	WRITE_ONCE(cq->events, cq->events + 1);
+	if (likely(cq->ibcq.comp_handler))
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+}
+
+/* cq.c */
+int cx3_cq_ring_alloc(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries);
+int cx3_cq_ring_pin(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries,
+		    u64 address);
+u32 cx3_cq_pending(const struct cx3_cq *cq);
+
+extern const struct ib_device_ops cx3_cq_ops;
+
+/* cq_resize.c */
+bool cx3_cq_switch_rings(struct cx3_cq *cq);
+
+extern const struct ib_device_ops cx3_resize_ops;
+
+#endif

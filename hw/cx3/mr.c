@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory regions: all of DMA space, a process's pages, or fast-registered. */
+#include <linux/slab.h>
+
+#include "mr.h"
+#include "pd.h"
+
+#define CX3_KNOWN_ACCESS \
+	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_READ | \
+	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | \
+	 IB_ACCESS_OPTIONAL)
+
+static struct cx3_mpt region_entry(const struct cx3_region *region, u32 flags)
+{
+	u64 offset = cx3_mtt_offset(&region->mtt);
+
+	return (struct cx3_mpt) {
+		.flags = cpu_to_be32(CX3_MPT_REGION | CX3_MPT_IO_MAPPED | flags),
+		.pd = be32_encode_bits(region->pd, CX3_MPT_PD),
+		.mtt_high = cpu_to_be32(upper_32_bits(offset)),
+		.mtt_low = cpu_to_be32(lower_32_bits(offset)),
+	};
+}
+
+/* A region without pages stands for the whole bus. */
+static struct cx3_mpt valid_entry(const struct cx3_region *region)
+{
+	u32 flags = FIELD_PREP(CX3_MPT_STATUS, CX3_MPT_SOFTWARE_OWNED) |
+		    cx3_mpt_access(region->access) |
+		    (region->umem ? 0 : CX3_MPT_PHYSICAL);
+	struct cx3_mpt entry = region_entry(region, flags);
+
+	entry.start = cpu_to_be64(region->iova);
+	entry.length = cpu_to_be64(region->umem ? region->umem->length : U64_MAX);
+	entry.page_shift = cpu_to_be32(region->umem ? region->mtt.page_shift :
+						      CX3_PAGE_SHIFT);
+	return entry;
+}
+
+static void region_release(struct cx3_dev *dev, struct cx3_region *region)
+{
+	cx3_mtt_free(dev, &region->mtt);
+	ib_umem_release(region->umem);
+}
+
+static int region_pin(struct cx3_dev *dev, struct cx3_region *region, u64 start,
+		      u64 length)
+{
+	struct ib_umem *umem;
+	int err;
+
+	if (!length || length > SIZE_MAX || start > ULONG_MAX ||
+	    region->iova + (length - 1) < region->iova)
+		return -EINVAL;
+	umem = ib_umem_get(&dev->ibdev, start, length, region->access);
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+
+	err = cx3_mtt_map_umem(dev, &region->mtt, umem, region->iova);
+	if (err)
+		ib_umem_release(umem);
+	else
+		region->umem = umem;
+	return err;
+}
+
+static struct cx3_mr *mr_alloc(struct ib_pd *ibpd, int access)
+{
+	struct cx3_mr *mr;
+
+	if (access & ~CX3_KNOWN_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->region.pd = cx3_pd_number(ibpd);
+	mr->region.access = access;
+	return mr;
+}
+
+static void mr_free(struct cx3_dev *dev, struct cx3_mr *mr)
+{
+	cx3_small_free(dev, &mr->page_list, mr->max_pages * CX3_MTT_SIZE);
+	region_release(dev, &mr->region);
+	kfree(mr);
+}
+
+/* The end of every creation. If that has failed so far, @err says how. */
+static struct ib_mr *mr_finish(struct cx3_dev *dev, struct cx3_mr *mr,
+			       struct cx3_mpt *entry, int err)
+{
+	err = err ?: cx3_key_create(dev, &mr->key, entry);
+	if (err) {
+		mr_free(dev, mr);
+		return ERR_PTR(err);
+	}
+	mr->ibmr.lkey = cx3_key_value(&mr->key);
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	return &mr->ibmr;
+}
+
+static struct ib_mr *cx3_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct cx3_mr *mr = mr_alloc(ibpd, access);
+	struct cx3_mpt entry;
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	entry = valid_entry(&mr->region);
+	return mr_finish(to_cx3_dev(ibpd->device), mr, &entry, 0);
+}
+
+static struct ib_mr *cx3_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
+				     u64 iova, int access, struct ib_udata *udata)
+{
+	struct cx3_dev *dev = to_cx3_dev(ibpd->device);
+	struct cx3_mr *mr = mr_alloc(ibpd, access);
+	struct cx3_mpt entry;
+	int err;
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+	mr->region.iova = iova;
+	err = region_pin(dev, &mr->region, start, length);
+	entry = valid_entry(&mr->region);
+	mr->ibmr.page_size = BIT(mr->region.mtt.page_shift);
+	return mr_finish(dev, mr, &entry, err);
+}
+
+/* If the new entry is refused, the old one comes back. */
+static int replace_entry(struct cx3_dev *dev, struct cx3_mr *mr,
+			 const struct cx3_region *region)
+{
+	struct cx3_mpt entry = valid_entry(region);
+	int err = cx3_key_disable(dev, &mr->key);
+
+	if (err)
+		return err;
+	err = cx3_key_enable(dev, &mr->key, &entry);
+	if (err) {
+		entry = valid_entry(&mr->region);
+		cx3_key_enable(dev, &mr->key, &entry);
+	}
+	return err;
+}
+
+static struct ib_mr *cx3_rereg_user_mr(struct ib_mr *ibmr, int changes,
+				       u64 start, u64 length, u64 iova,
+				       int access, struct ib_pd *ibpd,
+				       struct ib_udata *udata)
+{
+	struct cx3_dev *dev = to_cx3_dev(ibmr->device);
+	struct cx3_mr *mr = to_cx3_mr(ibmr);
+	struct cx3_region other = mr->region;
+	int err = 0;
+
+	if (!other.umem || (changes & IB_MR_REREG_ACCESS && access & ~CX3_KNOWN_ACCESS))
+		return ERR_PTR(-EOPNOTSUPP);
+	if (changes & IB_MR_REREG_PD)
+		other.pd = cx3_pd_number(ibpd);
+	if (changes & IB_MR_REREG_ACCESS)
+		other.access = access;
+	if (changes & IB_MR_REREG_TRANS) {
+		other.iova = iova;
+		err = region_pin(dev, &other, start, length);
+	} else if (ib_access_writable(other.access) && !other.umem->writable) {
+		err = region_pin(dev, &other, other.umem->address, other.umem->length);
+	}
+	if (err)
+		return ERR_PTR(err);
+
+	err = replace_entry(dev, mr, &other);
+	if (!err)
+		swap(mr->region, other);
+	if (other.umem != mr->region.umem)
+		region_release(dev, &other);
+	ibmr->page_size = BIT(mr->region.mtt.page_shift);
+	return ERR_PTR(err);
+}
+
+static struct ib_mr *cx3_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
+				  u32 max_pages)
+{
+	struct cx3_dev *dev = to_cx3_dev(ibpd->device);
+	struct cx3_mpt entry;
+	struct cx3_mr *mr;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG || !cx3_can_fast_register(dev))
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!max_pages || max_pages > CX3_PAGE_LIST_MAX)
+		return ERR_PTR(-EINVAL);
+	mr = mr_alloc(ibpd, 0);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+
+	mr->max_pages = max_pages;
+	err = cx3_small_alloc(dev, &mr->page_list, max_pages * CX3_MTT_SIZE) ?:
+	      cx3_mtt_alloc(dev, &mr->region.mtt, roundup_pow_of_two(max_pages));
+	entry = region_entry(&mr->region, FIELD_PREP(CX3_MPT_STATUS, CX3_MPT_FREE));
+	entry.pd |= cpu_to_be32(CX3_MPT_FAST_REG | CX3_MPT_REMOTE_GRANTABLE |
+				CX3_MPT_INVALIDATE | CX3_MPT_REMOTE_INVALIDATE);
+	entry.mtt_capacity = cpu_to_be32(mr->region.mtt.count);
+	return mr_finish(dev, mr, &entry, err);
+}
+
+static int list_page(struct ib_mr *ibmr, u64 address)
+{
+	struct cx3_mr *mr = to_cx3_mr(ibmr);
+	__be64 *list = mr->page_list.cpu;
+
+	if (unlikely(mr->pages == mr->max_pages))
+		return -ENOMEM;
+	list[mr->pages++] = cpu_to_be64(address | CX3_MTT_PRESENT);
+	return 0;
+}
+
+static int cx3_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
+			 unsigned int *offset)
+{
+	to_cx3_mr(ibmr)->pages = 0;
+	return ib_sg_to_pages(ibmr, sg, count, offset, list_page);
+}
+
+static int cx3_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct cx3_dev *dev = to_cx3_dev(ibmr->device);
+	struct cx3_mr *mr = to_cx3_mr(ibmr);
+	int err = cx3_key_destroy(dev, &mr->key);
+
+	if (!err)
+		mr_free(dev, mr);
+	return err;
+}
+
+const struct ib_device_ops cx3_mr_ops = {
+	.alloc_mr = cx3_alloc_mr,
+	.dereg_mr = cx3_dereg_mr,
+	.get_dma_mr = cx3_get_dma_mr,
+	.map_mr_sg = cx3_map_mr_sg,
+	.reg_user_mr = cx3_reg_user_mr,
+	.rereg_user_mr = cx3_rereg_user_mr,
+};

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory windows. The library binds them; the kernel only makes their entries. */
+#include "mr.h"
+#include "pd.h"
+
+struct cx3_mw {
+	struct ib_mw ibmw;
+	struct cx3_key key;
+};
+
+static struct cx3_key *window_key(struct ib_mw *ibmw)
+{
+	return &container_of(ibmw, struct cx3_mw, ibmw)->key;
+}
+
+static int cx3_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct cx3_mpt entry = {
+		.pd = be32_encode_bits(cx3_pd_number(ibmw->pd), CX3_MPT_PD),
+	};
+	struct cx3_dev *dev = to_cx3_dev(ibmw->device);
+	bool offered = dev->caps.flags & CX3_CAP_WINDOWS;
+	int err;
+
+	if (ibmw->type == IB_MW_TYPE_2) {
+		offered = dev->caps.memory_flags & CX3_CAP_WINDOWS_2;
+		entry.flags = be32_encode_bits(CX3_MPT_FREE, CX3_MPT_STATUS);
+		entry.window_qp = cpu_to_be32(CX3_MPT_TIED_TO_QP);
+		entry.pd |= cpu_to_be32(CX3_MPT_INVALIDATE | CX3_MPT_REMOTE_INVALIDATE);
+	}
+	if (!offered)
+		return -EOPNOTSUPP;
+
+	err = cx3_key_create(dev, window_key(ibmw), &entry);
+	ibmw->rkey = cx3_key_value(window_key(ibmw));
+	return err;
+}
+
+static int cx3_dealloc_mw(struct ib_mw *ibmw)
+{
+	return cx3_key_destroy(to_cx3_dev(ibmw->device), window_key(ibmw));
+}
+
+const struct ib_device_ops cx3_mw_ops = {
+	.alloc_mw = cx3_alloc_mw,
+	.dealloc_mw = cx3_dealloc_mw,
+	INIT_RDMA_OBJ_SIZE(ib_mw, cx3_mw, ibmw),
+};

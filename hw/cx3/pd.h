@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Protection domains and XRC domains. To the card both are plain labels. */
+#ifndef CX3_PD_H
+#define CX3_PD_H
+
+#include "cx3.h"
+
+struct cx3_pd {
+	struct ib_pd ibpd;
+	u32 number;
+};
+
+/* An XRC target QP must name a PD and CQs, though it never uses them. */
+struct cx3_xrcd {
+	struct ib_xrcd ibxrcd;
+	u32 number;
+	u32 idle_pd;
+	struct ib_cq *idle_cq;
+};
+
+static inline u32 cx3_pd_number(const struct ib_pd *ibpd)
+{
+	return container_of_const(ibpd, struct cx3_pd, ibpd)->number;
+}
+
+static inline struct cx3_xrcd *to_cx3_xrcd(struct ib_xrcd *ibxrcd)
+{
+	return container_of(ibxrcd, struct cx3_xrcd, ibxrcd);
+}
+
+extern const struct ib_device_ops cx3_pd_ops;
+extern const struct ib_device_ops cx3_xrcd_ops;
+
+#endif

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Polling: the CQ's lock is the only one, apart from an SRQ's. */
+#include "qp.h"
+#include "trace.h"
+
+/* The marker and the error opcode differ in one bit, so one test finds both. */
+#define CX3_UNUSUAL_MASK	(CX3_CQE_OPCODE & ~(CX3_CQE_RESIZED ^ CX3_CQE_ERROR))
+
+static const u8 send_opcodes[CX3_WQE_OPCODES] = {
+	[CX3_WQE_WRITE]		= IB_WC_RDMA_WRITE,
+	[CX3_WQE_WRITE_IMM]	= IB_WC_RDMA_WRITE,
+	[CX3_WQE_READ]		= IB_WC_RDMA_READ,
+	[CX3_WQE_SWAP]		= IB_WC_COMP_SWAP,
+	[CX3_WQE_ADD]		= IB_WC_FETCH_ADD,
+	[CX3_WQE_MASKED_SWAP]	= IB_WC_MASKED_COMP_SWAP,
+	[CX3_WQE_MASKED_ADD]	= IB_WC_MASKED_FETCH_ADD,
+	[CX3_WQE_LSO]		= IB_WC_LSO,
+	[CX3_WQE_FAST_REG]	= IB_WC_REG_MR,
+	[CX3_WQE_LOCAL_INV]	= IB_WC_LOCAL_INV,
+};
+
+static_assert(IB_WC_SEND == 0);
+
+static enum ib_wc_status status_of(enum cx3_syndrome syndrome)
+{
+	static const u8 statuses[] = {
+		[CX3_SYNDROME_LENGTH]			= IB_WC_LOC_LEN_ERR,
+		[CX3_SYNDROME_BAD_WQE]			= IB_WC_LOC_QP_OP_ERR,
+		[CX3_SYNDROME_PROTECTION]		= IB_WC_LOC_PROT_ERR,
+		[CX3_SYNDROME_FLUSHED]			= IB_WC_WR_FLUSH_ERR,
+		[CX3_SYNDROME_BIND]			= IB_WC_MW_BIND_ERR,
+		[CX3_SYNDROME_BAD_RESPONSE]		= IB_WC_BAD_RESP_ERR,
+		[CX3_SYNDROME_LOCAL_ACCESS]		= IB_WC_LOC_ACCESS_ERR,
+		[CX3_SYNDROME_INVALID_REQUEST]		= IB_WC_REM_INV_REQ_ERR,
+		[CX3_SYNDROME_REMOTE_ACCESS]		= IB_WC_REM_ACCESS_ERR,
+		[CX3_SYNDROME_REMOTE_OPERATION]		= IB_WC_REM_OP_ERR,
+		[CX3_SYNDROME_RETRIES_SPENT]		= IB_WC_RETRY_EXC_ERR,
+		[CX3_SYNDROME_RNR_RETRIES_SPENT]	= IB_WC_RNR_RETRY_EXC_ERR,
+		[CX3_SYNDROME_REMOTE_ABORT]		= IB_WC_REM_ABORT_ERR,
+	};
+
+	if (syndrome < ARRAY_SIZE(statuses) && statuses[syndrome])
+		return statuses[syndrome];
+	return IB_WC_GENERAL_ERR;
+}
+
+/* Retires the WQE @skipped places after the oldest, and those before it. */
+static __always_inline bool retire(struct cx3_queue *queue, u32 skipped, u64 *wr_id)
+{
+	u32 tail = queue->tail;
+
+	/* Pairs with the release in posting. */
+	if (unlikely(skipped >= smp_load_acquire(&queue->head) - tail))
+		return false;
+	*wr_id = queue->wr_ids[cx3_ring_index(&queue->ring, tail + skipped)];
+	/* Pairs with the acquire in cx3_queue_refusal(). */
+	smp_store_release(&queue->tail, tail + skipped + 1);
+	return true;
+}
+
+/* Finds whose request an entry completes. False if it is nobody's. */
+static __always_inline bool claim(struct cx3_cq *cq, const struct cx3_cqe *cqe,
+				  bool is_send, struct ib_wc *wc)
+{
+	struct cx3_dev *dev = to_cx3_dev(cq->ibcq.device);
+	struct cx3_object *object;
+	struct cx3_qp *qp;
+
+	lockdep_assert_held(&cq->lock);
+	object = cx3_table_borrow(&dev->qps, be32_get_bits(cqe->qpn, CX3_24_BITS),
+				  is_send ? CX3_LOAN_SEND : CX3_LOAN_RECV, cq);
+	if (unlikely(!object))
+		return false;
+	cx3_pause(dev, CX3_PAUSE_POLL);
+
+	qp = container_of(object, struct cx3_qp, object);
+	wc->qp = &qp->ibqp;
+	if (is_send)
+		return retire(&qp->sq, (u16)(be16_to_cpu(cqe->wqe) - qp->sq.tail), &wc->wr_id);
+	if (qp->ibqp.srq)
+		return cx3_srq_retire(to_cx3_srq(qp->ibqp.srq), be16_to_cpu(cqe->wqe),
+				      &wc->wr_id);
+	return retire(&qp->rq, 0, &wc->wr_id);
+}
+
+/* The card has two ways to say so. */
+static __always_inline bool checksum_is_good(const struct cx3_cqe *cqe)
+{
+	u32 status = be32_to_cpu(cqe->ip_status);
+
+	return status & CX3_CQE_L4_GOOD ||
+	       (status & CX3_CQE_IP_HEADER_GOOD && status & (CX3_CQE_TCP | CX3_CQE_UDP) &&
+		cqe->checksum == cpu_to_be16(U16_MAX));
+}
+
+static __always_inline void read_datagram(const struct cx3_cqe *cqe, struct ib_wc *wc)
+{
+	u32 source = be32_to_cpu(cqe->source);
+
+	wc->src_qp = FIELD_GET(CX3_CQE_SOURCE, source);
+	wc->dlid_path_bits = FIELD_GET(CX3_CQE_PATH_BITS, source);
+	wc->slid = be16_to_cpu(cqe->slid);
+	wc->sl = FIELD_GET(CX3_CQE_SL, be16_to_cpu(cqe->sl));
+	wc->pkey_index = 0;
+	/* On QP1 the P_Key index poses as immediate data. */
+	if (unlikely(wc->qp->qp_type == IB_QPT_GSI)) {
+		wc->pkey_index = be32_get_bits(cqe->immediate, CX3_CQE_PKEY_INDEX);
+		wc->wc_flags = 0;
+	}
+	if (source & CX3_CQE_HAS_GRH)
+		wc->wc_flags |= IB_WC_GRH;
+	if (checksum_is_good(cqe))
+		wc->wc_flags |= IB_WC_IP_CSUM_OK;
+}
+
+static __always_inline void read_receive(const struct cx3_cqe *cqe, u8 opcode,
+					 struct ib_wc *wc)
+{
+	wc->opcode = IB_WC_RECV;
+	if (likely(opcode == CX3_CQE_GOT_SEND)) {
+		wc->wc_flags = 0;
+	} else if (opcode == CX3_CQE_GOT_SEND_INV) {
+		wc->wc_flags = IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = be32_to_cpu(cqe->immediate);
+	} else {
+		wc->wc_flags = IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->immediate;
+		if (opcode == CX3_CQE_GOT_WRITE_IMM)
+			wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+	}
+	if (to_cx3_qp(wc->qp)->service >= CX3_SERVICE_UD)
+		read_datagram(cqe, wc);
+}
+
+static __always_inline bool read_success(struct cx3_cq *cq, const struct cx3_cqe *cqe,
+					 u8 flags, struct ib_wc *wc)
+{
+	u8 opcode = flags & CX3_CQE_OPCODE;
+
+	if (flags & CX3_CQE_IS_SEND) {
+		if (!claim(cq, cqe, true, wc))
+			return false;
+		wc->opcode = send_opcodes[opcode];
+		wc->wc_flags = 0;
+	} else {
+		if (!claim(cq, cqe, false, wc))
+			return false;
+		read_receive(cqe, opcode, wc);
+	}
+	wc->status = IB_WC_SUCCESS;
+	wc->vendor_err = 0;
+	wc->byte_len = be32_to_cpu(cqe->byte_count);
+	return true;
+}
+
+static noinline __cold void report_stray(struct cx3_cq *cq, const struct cx3_cqe *cqe)
+{
+	cx3_report_stray(to_cx3_dev(cq->ibcq.device), "a completion for QP",
+			 be32_get_bits(cqe->qpn, CX3_24_BITS));
+}
+
+/* Returns whether the entry was a completion. */
+static noinline bool read_unusual(struct cx3_cq *cq, const struct cx3_cqe *cqe,
+				  struct ib_wc *wc)
+{
+	bool is_send = cqe->flags & CX3_CQE_IS_SEND;
+
+	if (cx3_cqe_is_marker(cqe)) {
+		if (!cx3_cq_switch_rings(cq))
+			report_stray(cq, cqe);
+		return false;
+	}
+
+	trace_cx3_error_completion(to_cx3_dev(cq->ibcq.device), cqe);
+	*wc = (struct ib_wc) {
+		.status = status_of(cqe->syndrome),
+		.opcode = is_send ? IB_WC_SEND : IB_WC_RECV,
+		.vendor_err = cqe->vendor_syndrome,
+	};
+	if (claim(cq, cqe, is_send, wc))
+		return true;
+	report_stray(cq, cqe);
+	return false;
+}
+
+/* Completes what a stopped card still owed. Returns the next free @wc. */
+static noinline struct ib_wc *read_owed(struct cx3_cq *cq, struct ib_wc *wc,
+					const struct ib_wc *end)
+{
+	struct cx3_queue *queue;
+	u64 wr_id;
+
+	list_for_each_entry(queue, &cq->queues, cq_link)
+		while (wc < end && retire(queue, 0, &wr_id))
+			*wc++ = (struct ib_wc) {
+				.wr_id = wr_id,
+				.status = IB_WC_WR_FLUSH_ERR,
+				.opcode = queue == &queue->qp->sq ? IB_WC_SEND : IB_WC_RECV,
+				.qp = &queue->qp->ibqp,
+			};
+	return wc;
+}
+
+/* To consumers a short batch means "empty", so only an empty ring ends one. */
+int cx3_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *first)
+{
+	const struct ib_wc *end = first + budget;
+	struct cx3_cq *cq = to_cx3_cq(ibcq);
+	struct ib_wc *wc = first;
+	unsigned long flags;
+	u32 consumer;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	for (consumer = cq->consumer; wc < end; consumer++) {
+		const struct cx3_cqe *cqe = cx3_cq_entry(cq, consumer);
+		u8 kind;
+
+		if (!cqe) {
+			if (unlikely(cq->flushing))
+				wc = read_owed(cq, wc, end);
+			break;
+		}
+		kind = cqe->flags;
+		if (unlikely((kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED))
+			wc += read_unusual(cq, cqe, wc);
+		else if (likely(read_success(cq, cqe, kind, wc)))
+			wc++;
+		else
+			report_stray(cq, cqe);
+	}
+	if (consumer != cq->consumer)
+		cx3_cq_consume(cq, consumer);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return wc - first;
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The geometry and the memory of a QP's two rings. */
+#include <linux/slab.h>
+
+#include "qp.h"
+
+/* The headers of a QP1 packet as two inline segments, and room for its CRC. */
+#define CX3_RAW_OVERHEAD	(80 + CX3_SEGMENT_SIZE)
+
+/* A masked compare-and-swap, the longest request with no gather list. */
+#define CX3_LARGEST_FIXED_WQE \
+	(sizeof(struct cx3_control_seg) + sizeof(struct cx3_remote_seg) + \
+	 sizeof(struct cx3_atomic_seg) + sizeof(struct cx3_atomic_mask_seg) + \
+	 sizeof(struct cx3_data_seg))
+
+/* What a send WQE needs besides its gather list. */
+static u32 send_overhead(const struct cx3_qp *qp)
+{
+	u32 size = sizeof(struct cx3_control_seg);
+
+	if (qp->service == CX3_SERVICE_RAW)
+		return size + CX3_RAW_OVERHEAD;
+	if (qp->service != CX3_SERVICE_UD)
+		return size + sizeof(struct cx3_remote_seg);
+	if (qp->create_flags & IB_QP_CREATE_IPOIB_UD_LSO)
+		size += CX3_LSO_SEGMENT_SIZE;
+	return size + sizeof(struct cx3_datagram_seg);
+}
+
+static int size_kernel_sq(struct cx3_qp *qp, u32 max_wr, u32 max_sge)
+{
+	struct cx3_dev *dev = cx3_qp_dev(qp);
+	struct cx3_ring *ring = &qp->sq.ring;
+	u32 size;
+
+	if (max_wr > cx3_max_qp_wr(dev) || max_sge > cx3_max_sge(dev))
+		return -EINVAL;
+	size = send_overhead(qp) + max_sge * CX3_SEGMENT_SIZE;
+	size = max_t(u32, size, qp->service == CX3_SERVICE_RC ? CX3_LARGEST_FIXED_WQE :
+								CX3_CHUNK_SIZE);
+	if (size > dev->caps.send_wqe_size)
+		return -EINVAL;
+
+	ring->stride_shift = order_base_2(size);
+	ring->size = roundup_pow_of_two(max(max_wr, 1U) + cx3_headroom(ring->stride_shift));
+	return 0;
+}
+
+/* The library alone sizes its send queue. */
+static int size_user_sq(struct cx3_qp *qp, const struct mlx4_ib_create_qp *request)
+{
+	const struct cx3_caps *caps = &cx3_qp_dev(qp)->caps;
+
+	if (request->sq_no_prefetch || request->reserved || request->inl_recv_sz)
+		return -EOPNOTSUPP;
+	if (request->log_sq_bb_count > ilog2(caps->qp_wqes) ||
+	    request->log_sq_stride < ilog2(CX3_CHUNK_SIZE) ||
+	    request->log_sq_stride > order_base_2(caps->send_wqe_size))
+		return -EINVAL;
+
+	qp->sq.ring.size = BIT(request->log_sq_bb_count);
+	qp->sq.ring.stride_shift = request->log_sq_stride;
+	return qp->sq.ring.size > cx3_headroom(request->log_sq_stride) ? 0 : -EINVAL;
+}
+
+/* The library computes the same, and needs the rounded values back. */
+static int size_rq(struct cx3_qp *qp, const struct ib_qp_cap *cap)
+{
+	struct cx3_dev *dev = cx3_qp_dev(qp);
+	struct cx3_queue *rq = &qp->rq;
+
+	if (qp->ibqp.srq || qp->service == CX3_SERVICE_XRC)
+		return 0;
+	if (cap->max_recv_wr > cx3_max_qp_wr(dev) || cap->max_recv_sge > cx3_max_sge(dev))
+		return -EINVAL;
+
+	rq->max_wr = roundup_pow_of_two(max(cap->max_recv_wr, 1U));
+	rq->max_sge = roundup_pow_of_two(max(cap->max_recv_sge, 1U));
+	rq->ring.size = rq->max_wr;
+	rq->ring.stride_shift = ilog2(rq->max_sge) + CX3_SEGMENT_SHIFT;
+	return 0;
+}
+
+int cx3_qp_size_rings(struct cx3_qp *qp, const struct ib_qp_cap *cap,
+		      const struct mlx4_ib_create_qp *request)
+{
+	struct cx3_dev *dev = cx3_qp_dev(qp);
+	struct cx3_queue *sq = &qp->sq;
+	u32 room;
+	int err;
+
+	if (qp->is_user)
+		err = size_user_sq(qp, request);
+	else if (qp->service == CX3_SERVICE_XRC)
+		err = size_kernel_sq(qp, 0, 0);
+	else if (cap->max_inline_data)
+		err = -EINVAL;
+	else
+		err = size_kernel_sq(qp, cap->max_send_wr, cap->max_send_sge);
+	if (err)
+		return err;
+
+	qp->headroom = cx3_headroom(sq->ring.stride_shift);
+	room = min_t(u32, BIT(sq->ring.stride_shift), dev->caps.send_wqe_size) -
+	       send_overhead(qp);
+	sq->max_wr = min(sq->ring.size - qp->headroom, cx3_max_qp_wr(dev));
+	sq->max_sge = min(room / CX3_SEGMENT_SIZE, cx3_max_sge(dev));
+	return size_rq(qp, cap);
+}
+
+static int alloc_queue(struct cx3_queue *queue, u32 offset)
+{
+	if (!queue->ring.size)
+		return 0;
+	cx3_ring_place(&queue->ring, &queue->qp->buffer.area, offset);
+	queue->wr_ids = kvmalloc_array(queue->ring.size, sizeof(*queue->wr_ids),
+				       GFP_KERNEL);
+	return queue->wr_ids ? 0 : -ENOMEM;
+}
+
+/* On failure the caller frees whatever this got. */
+int cx3_qp_get_memory(struct cx3_qp *qp, struct cx3_ucontext *ucontext,
+		      const struct mlx4_ib_create_qp *request)
+{
+	size_t sq_bytes = cx3_ring_bytes(&qp->sq.ring);
+	size_t rq_bytes = cx3_ring_bytes(&qp->rq.ring);
+	/* No field says where the rings are: the larger stride comes first. */
+	bool rq_first = qp->rq.ring.stride_shift > qp->sq.ring.stride_shift;
+	struct cx3_dev *dev = cx3_qp_dev(qp);
+	int err;
+
+	if (ucontext) {
+		err = cx3_buffer_pin(dev, &qp->buffer, request->buf_addr,
+				     sq_bytes + rq_bytes, 0);
+		if (err || !rq_bytes)
+			return err;
+		return cx3_record_pin(ucontext, &qp->record, request->db_addr,
+				      sizeof(__be32));
+	}
+
+	err = cx3_buffer_alloc(dev, &qp->buffer, sq_bytes + rq_bytes) ?:
+	      alloc_queue(&qp->sq, rq_first ? rq_bytes : 0) ?:
+	      alloc_queue(&qp->rq, rq_first ? 0 : sq_bytes);
+	if (err || !rq_bytes)
+		return err;
+	return cx3_record_alloc(dev, &qp->record);
+}
+
+void cx3_qp_free_memory(struct cx3_qp *qp)
+{
+	cx3_record_free(cx3_qp_dev(qp), &qp->record);
+	cx3_buffer_free(cx3_qp_dev(qp), &qp->buffer);
+	kvfree(qp->sq.wr_ids);
+	kvfree(qp->rq.wr_ids);
+}
+
+/* For a QP that is about to leave RESET: a zeroed ring is a ring of valid WQEs. */
+void cx3_qp_clear_rings(struct cx3_qp *qp)
+{
+	const struct cx3_ring *ring = &qp->sq.ring;
+	u32 slot, offset;
+
+	if (qp->is_user)
+		return;
+	for (slot = 0; slot < ring->size; slot++) {
+		void *wqe = cx3_ring_slot(ring, slot);
+
+		*(struct cx3_control_seg *)wqe = (struct cx3_control_seg) {
+			.commit = cpu_to_be32(CX3_WQE_OWNER),
+		};
+		for (offset = CX3_CHUNK_SIZE; offset < BIT(ring->stride_shift);
+		     offset += CX3_CHUNK_SIZE)
+			*(__be32 *)(wqe + offset) = cpu_to_be32(CX3_CHUNK_STAMP);
+	}
+	if (qp->record.block.cpu)
+		*(__be32 *)qp->record.block.cpu = 0;
+}

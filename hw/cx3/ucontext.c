@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* User contexts, and the pages of the card that they may map. */
+#include "ucontext.h"
+
+/* The page offsets that libmlx4 passes to mmap(). */
+enum cx3_mapping {
+	CX3_MAP_DOORBELLS	= 0,
+	CX3_MAP_BLUEFLAME	= 1,
+	CX3_MAP_CLOCK		= 3,
+};
+
+static struct cx3_ucontext *to_cx3_ucontext(struct ib_ucontext *ibucontext)
+{
+	return container_of(ibucontext, struct cx3_ucontext, ibucontext);
+}
+
+/* BlueFlame pages follow the doorbell pages, if the BAR has room for them. */
+static u32 blueflame_size(const struct cx3_dev *dev)
+{
+	if (dev->bus.bar_size[CX3_BAR_UAR / 2] / 2 < dev->caps.uar_size ||
+	    dev->caps.blueflame_size > CX3_PAGE_SIZE)
+		return 0;
+	return dev->caps.blueflame_size;
+}
+
+static int cx3_alloc_ucontext(struct ib_ucontext *ibucontext,
+			      struct ib_udata *udata)
+{
+	struct cx3_ucontext *ucontext = to_cx3_ucontext(ibucontext);
+	struct cx3_dev *dev = to_cx3_dev(ibucontext->device);
+	struct mlx4_ib_alloc_ucontext_resp response = {
+		.dev_caps = MLX4_USER_DEV_CAP_LARGE_CQE,
+		.qp_tab_size = dev->profile.tables[CX3_ICM_QPC].count,
+		.bf_reg_size = blueflame_size(dev),
+		.cqe_size = BIT(dev->profile.entry_shift),
+	};
+	int err;
+
+	if (cx3_has_failed(dev))
+		return -EIO;
+	/* Some firmware misreports this, and the size settles it anyway. */
+	if (response.bf_reg_size)
+		response.bf_regs_per_page = CX3_PAGE_SIZE / response.bf_reg_size;
+
+	cx3_mutex_init(&ucontext->record_mutex, CX3_RANK_RESOURCE);
+	INIT_LIST_HEAD(&ucontext->record_pages);
+	err = cx3_write_response(udata, &response, sizeof(response));
+	return err ?: cx3_number_alloc(&dev->uar_numbers, &ucontext->uar_page);
+}
+
+static void cx3_dealloc_ucontext(struct ib_ucontext *ibucontext)
+{
+	cx3_number_free(&to_cx3_dev(ibucontext->device)->uar_numbers,
+			to_cx3_ucontext(ibucontext)->uar_page);
+}
+
+/* ib_core revokes the mappings. Having this operation tells it that it may. */
+static void cx3_disassociate_ucontext(struct ib_ucontext *ibucontext)
+{
+}
+
+static int map_page(struct ib_ucontext *ibucontext, struct vm_area_struct *vma,
+		    int bar, u64 offset, pgprot_t protection)
+{
+	phys_addr_t start = to_cx3_dev(ibucontext->device)->bus.bar_start[bar / 2];
+
+	return rdma_user_mmap_io(ibucontext, vma, PHYS_PFN(start + offset),
+				 PAGE_SIZE, protection, NULL);
+}
+
+/* The clock shares its page with registers that control the card. */
+static int map_clock(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
+{
+	const struct cx3_caps *caps = &to_cx3_dev(ibucontext->device)->caps;
+
+	if (!caps->user_clock)
+		return -EOPNOTSUPP;
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EPERM;
+	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
+	return map_page(ibucontext, vma, caps->clock.bar, caps->clock.offset,
+			pgprot_noncached(vma->vm_page_prot));
+}
+
+static int cx3_mmap(struct ib_ucontext *ibucontext, struct vm_area_struct *vma)
+{
+	u64 offset = (u64)to_cx3_ucontext(ibucontext)->uar_page << PAGE_SHIFT;
+	struct cx3_dev *dev = to_cx3_dev(ibucontext->device);
+
+	switch (vma->vm_pgoff) {
+	case CX3_MAP_DOORBELLS:
+		return map_page(ibucontext, vma, CX3_BAR_UAR, offset,
+				pgprot_noncached(vma->vm_page_prot));
+	case CX3_MAP_BLUEFLAME:
+		if (!blueflame_size(dev))
+			return -EOPNOTSUPP;
+		return map_page(ibucontext, vma, CX3_BAR_UAR,
+				dev->caps.uar_size + offset,
+				pgprot_writecombine(vma->vm_page_prot));
+	case CX3_MAP_CLOCK:
+		return map_clock(ibucontext, vma);
+	default:
+		return -EINVAL;
+	}
+}
+
+const struct ib_device_ops cx3_ucontext_ops = {
+	.alloc_ucontext = cx3_alloc_ucontext,
+	.dealloc_ucontext = cx3_dealloc_ucontext,
+	.disassociate_ucontext = cx3_disassociate_ucontext,
+	.mmap = cx3_mmap,
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, cx3_ucontext, ibucontext),
+};
