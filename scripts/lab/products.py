@@ -31,7 +31,7 @@ def model_workspace(root: Root, purpose: str) -> AbstractContextManager[Path]:
 
 def kbuild_command(kernel: Kernel, sources: Path) -> list[str]:
     return ["make", f"-j{cpus()}", "-C", str(in_root(kernel.headers)),
-            f"M={in_root(sources)}", "modules"]
+            f"M={in_root(sources)}", "CX3_TESTS=y", "-k", "modules"]
 
 
 def model_command(folder: Path) -> list[str]:

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# CX3_TESTS=y builds the test modules too.
+
+kernel-has = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
+
+subdir-ccflags-y := -I$(src)/include
+subdir-ccflags-y += $(call kernel-has,pre_destroy_cq,rdma/ib_verbs.h,CX3_HAVE_PRE_DESTROY_CQ)
+subdir-ccflags-y += $(call kernel-has,ib_block_iter,rdma/iter.h,CX3_HAVE_BLOCK_ITER_HEADER)
+
+ifeq ($(CX3_TESTS)$(CONFIG_KUNIT),yy)
+export CX3_KUNIT := y
+subdir-ccflags-y += -DCX3_KUNIT
+endif
+
+obj-m := hw/cx3/
+ifeq ($(CX3_TESTS),y)
+obj-m += $(if $(wildcard $(src)/kunit/Kbuild),kunit/)
+endif

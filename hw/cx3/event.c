@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Interrupts, and the way from an event entry to whoever it is for. */
+#include "qp.h"
+#include "trace.h"
+
+/* The events that name an object, which work then tells its consumer of. */
+static const struct object_event {
+	enum cx3_event_type type;
+	size_t table;
+	unsigned int event;
+} object_events[] = {
+	{ CX3_EVENT_ESTABLISHED, offsetof(struct cx3_dev, qps), CX3_QP_ESTABLISHED },
+	{ CX3_EVENT_MIGRATED, offsetof(struct cx3_dev, qps), CX3_QP_MIGRATED },
+	{ CX3_EVENT_MIGRATION_FAILED, offsetof(struct cx3_dev, qps), CX3_QP_MIGRATION_FAILED },
+	{ CX3_EVENT_SQ_DRAINED, offsetof(struct cx3_dev, qps), CX3_QP_SQ_DRAINED },
+	{ CX3_EVENT_INVALID_REQUEST, offsetof(struct cx3_dev, qps), CX3_QP_INVALID_REQUEST },
+	{ CX3_EVENT_ACCESS_VIOLATION, offsetof(struct cx3_dev, qps), CX3_QP_ACCESS_VIOLATION },
+	{ CX3_EVENT_QP_FATAL, offsetof(struct cx3_dev, qps), CX3_QP_FATAL },
+	{ CX3_EVENT_LAST_WQE, offsetof(struct cx3_dev, qps), CX3_QP_LAST_WQE },
+	{ CX3_EVENT_SRQ_LIMIT, offsetof(struct cx3_dev, srqs), CX3_SRQ_LIMIT },
+	{ CX3_EVENT_SRQ_FATAL, offsetof(struct cx3_dev, srqs), CX3_SRQ_FATAL },
+	{ CX3_EVENT_CQ_ERROR, offsetof(struct cx3_dev, cqs), 0 },
+};
+
+static u32 event_number(const struct cx3_eqe *eqe)
+{
+	return be32_get_bits(eqe->object.number, CX3_24_BITS);
+}
+
+static void handle_object_event(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+{
+	const struct object_event *kind = object_events;
+	struct cx3_object *object;
+
+	while (kind->type != eqe->type) {
+		if (++kind == object_events + ARRAY_SIZE(object_events)) {
+			cx3_report_stray(dev, "an event of type", eqe->type);
+			return;
+		}
+	}
+	object = cx3_table_get((void *)dev + kind->table, event_number(eqe));
+	if (!object) {
+		cx3_report_stray(dev, "an event for object", event_number(eqe));
+		return;
+	}
+	cx3_pause(dev, CX3_PAUSE_EVENT);
+	if (eqe->type == CX3_EVENT_CQ_ERROR)
+		dev_notice_ratelimited(dev->bus.device, "CQ %#x %s\n", object->number,
+				       be32_get_bits(eqe->object.syndrome, CX3_EQE_SYNDROME) ==
+				       CX3_CQ_ERROR_OVERRUN ? "is too small, and has overrun" :
+							      "cannot be written");
+	cx3_object_raise(object, kind->event, dev->wq);
+}
+
+static struct cx3_port *event_port(struct cx3_dev *dev, u32 number)
+{
+	return number >= 1 && number <= dev->caps.ports ? cx3_port(dev, number) : NULL;
+}
+
+static void handle_port_state(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+{
+	struct cx3_port *port;
+
+	port = event_port(dev, be32_get_bits(eqe->port_state.port, CX3_EQE_STATE_PORT));
+	if (port)
+		cx3_port_raise(port, eqe->subtype == CX3_PORT_WENT_DOWN ? CX3_PORT_DOWN :
+									  CX3_PORT_ACTIVE);
+}
+
+static void handle_port_change(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+{
+	u32 changes = be32_to_cpu(eqe->port_info.changes);
+	struct cx3_port *port;
+
+	port = event_port(dev, be32_get_bits(eqe->port_info.port, CX3_EQE_CHANGE_PORT));
+	if (!port)
+		return;
+	switch (eqe->subtype) {
+	case CX3_CHANGED_PORT_INFO:
+		if (changes & CX3_CHANGED_LID)
+			cx3_port_raise(port, CX3_PORT_LID_CHANGED);
+		if (changes & CX3_CHANGED_GID_PREFIX)
+			cx3_port_raise(port, CX3_PORT_GIDS_CHANGED);
+		if (changes & CX3_CHANGED_REREGISTER)
+			cx3_port_raise(port, CX3_PORT_REREGISTER);
+		break;
+	case CX3_CHANGED_GUIDS:
+		cx3_port_raise(port, CX3_PORT_GIDS_CHANGED);
+		break;
+	case CX3_CHANGED_PKEYS:
+		cx3_port_raise(port, CX3_PORT_PKEYS_CHANGED);
+		break;
+	case CX3_CHANGED_SL2VL:
+		cx3_port_raise(port, CX3_PORT_SL2VL_CHANGED);
+		break;
+	}
+}
+
+static noinline void handle_async_event(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+{
+	struct device *device = dev->bus.device;
+
+	trace_cx3_event(dev, eqe);
+	switch (eqe->type) {
+	case CX3_EVENT_COMMAND:
+		cx3_cmd_complete(dev, eqe);
+		break;
+	case CX3_EVENT_PORT_STATE:
+		handle_port_state(dev, eqe);
+		break;
+	case CX3_EVENT_PORT_CHANGE:
+		handle_port_change(dev, eqe);
+		break;
+	case CX3_EVENT_OVERHEATING:
+		dev_warn_ratelimited(device, "the chip is at %u C, over its limit of %u C\n",
+				     be16_to_cpu(eqe->heat.degrees),
+				     be16_to_cpu(eqe->heat.threshold));
+		break;
+	case CX3_EVENT_BAD_CABLE:
+		dev_warn_ratelimited(device, "port %u has a bad or unsupported cable\n",
+				     be32_get_bits(eqe->port_info.port, CX3_EQE_CHANGE_PORT));
+		break;
+	case CX3_EVENT_ECC:
+	case CX3_EVENT_CONTEXT_FATAL:
+		dev_warn_ratelimited(device, "the card reports a fault of type %#x\n", eqe->type);
+		break;
+	default:
+		handle_object_event(dev, eqe);
+	}
+}
+
+/* A kernel CQ that was never armed may not have its consumer set up yet. */
+static __always_inline void handle_completion(struct cx3_eq *eq, u32 number)
+{
+	struct cx3_object *object = cx3_table_borrow(&eq->dev->cqs, number, CX3_LOAN_EQ, eq);
+	struct cx3_cq *cq = container_of(object, struct cx3_cq, object);
+
+	if (likely(object && (!cx3_cq_record(cq) || READ_ONCE(cx3_cq_record(cq)->arm))))
+		cx3_cq_notify(cq);
+	else
+		cx3_report_stray(eq->dev, "a completion event for CQ", number);
+}
+
+/* If the budget runs out, arming brings the next interrupt at once. */
+static __always_inline bool eq_poll(struct cx3_eq *eq)
+{
+	u32 start = eq->consumer, consumer = start;
+	const struct cx3_eqe *eqe;
+
+	while (consumer - start < CX3_EQ_BUDGET && (eqe = cx3_eq_entry(eq, consumer))) {
+		if (likely(eqe->type == CX3_EVENT_COMPLETION))
+			handle_completion(eq, event_number(eqe));
+		else
+			handle_async_event(eq->dev, eqe);
+		/* Pairs with the acquire in eq_has_caught_up(). */
+		smp_store_release(&eq->consumer, ++consumer);
+	}
+	cx3_eq_arm(eq, consumer);
+	return consumer != start;
+}
+
+static irqreturn_t eq_interrupt(int irq, void *data)
+{
+	struct cx3_eq *eq = data;
+
+	if (!cx3_has_failed(eq->dev))
+		eq_poll(eq);
+	return IRQ_HANDLED;
+}
+
+/* For INTx, whose line others may share, or for a single MSI-X vector. */
+static irqreturn_t shared_interrupt(int irq, void *data)
+{
+	struct cx3_dev *dev = data;
+	bool handled = false;
+	unsigned int i;
+
+	if (cx3_has_failed(dev))
+		return IRQ_NONE;
+	if (dev->intx_clear)
+		cx3_write_be32(cpu_to_be32(BIT(dev->caps.intx_bit % 32)), dev->intx_clear);
+	for (i = 0; i < dev->eq_count; i++)
+		handled |= eq_poll(&dev->eq_array[i]);
+	return IRQ_RETVAL(handled);
+}
+
+static void *handler_data(struct cx3_dev *dev, unsigned int vector)
+{
+	return dev->vectors == 1 ? (void *)dev : &dev->eq_array[vector];
+}
+
+static void detach_handlers(struct cx3_dev *dev, unsigned int count)
+{
+	while (count--)
+		dev->bus.ops->detach_irq(dev, count, handler_data(dev, count));
+	if (dev->intx_clear)
+		dev->bus.ops->unmap(dev, dev->intx_clear);
+	dev->intx_clear = NULL;
+}
+
+static int attach_handlers(struct cx3_dev *dev)
+{
+	irq_handler_t handler = dev->vectors == 1 ? shared_interrupt : eq_interrupt;
+	const struct cx3_register *clear = &dev->caps.intx_clear;
+	unsigned int vector;
+
+	/* The register has 64 bits, of which we write the half with ours. */
+	if (dev->bus.uses_intx) {
+		dev->intx_clear = dev->bus.ops->map(dev, clear->bar, clear->offset +
+						    (dev->caps.intx_bit < 32 ? sizeof(__be32) : 0),
+						    sizeof(__be32));
+		if (!dev->intx_clear)
+			return -ENOMEM;
+	}
+	for (vector = 0; vector < dev->vectors; vector++) {
+		int err = dev->bus.ops->attach_irq(dev, vector, handler,
+						   handler_data(dev, vector));
+
+		if (err) {
+			detach_handlers(dev, vector);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static int route_events(struct cx3_dev *dev, u32 flags)
+{
+	struct cx3_command command = {
+		.opcode = CX3_CMD_MAP_EQ,
+		.modifier = dev->eq_array[0].object.number | flags,
+		.in = BIT_ULL(CX3_EVENT_COMMAND) | BIT_ULL(CX3_EVENT_PORT_STATE) |
+		      BIT_ULL(CX3_EVENT_CONTEXT_FATAL) | BIT_ULL(CX3_EVENT_ECC) |
+		      BIT_ULL(CX3_EVENT_OVERHEATING),
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(object_events); i++)
+		command.in |= BIT_ULL(object_events[i].type);
+	if (dev->caps.flags & CX3_CAP_PORT_CHANGE_EVENT)
+		command.in |= BIT_ULL(CX3_EVENT_PORT_CHANGE);
+	if (dev->caps.cable_event)
+		command.in |= BIT_ULL(CX3_EVENT_BAD_CABLE);
+	return cx3_cmd_run(dev, &command);
+}
+
+int cx3_interrupts_start(struct cx3_dev *dev)
+{
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < dev->eq_count; i++)
+		cx3_eq_arm(&dev->eq_array[i], 0);
+	err = attach_handlers(dev);
+	if (err)
+		return err;
+	err = route_events(dev, 0);
+	if (err)
+		detach_handlers(dev, dev->vectors);
+	return err;
+}
+
+void cx3_interrupts_stop(struct cx3_dev *dev)
+{
+	route_events(dev, CX3_IN_EQ_UNMAP);
+	detach_handlers(dev, dev->vectors);
+}

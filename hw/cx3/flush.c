@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Once the card has stopped, software owes consumers what it would have said. */
+#include "qp.h"
+
+/* Orders dev->failed against a post: any later one asks for a flush itself. */
+static void wait_out_posts(struct cx3_queue *queue)
+{
+	guard(spinlock_irqsave)(&queue->lock);
+}
+
+static void fail_qps(struct cx3_dev *dev)
+{
+	struct cx3_object *object;
+	u32 index = 0;
+
+	while ((object = cx3_table_get_next(&dev->qps, &index))) {
+		struct cx3_qp *qp = container_of(object, struct cx3_qp, object);
+
+		wait_out_posts(&qp->sq);
+		wait_out_posts(&qp->rq);
+		/* Without it, draining such a QP sits out a long timeout. */
+		if (qp->ibqp.srq)
+			cx3_object_raise(object, CX3_QP_LAST_WQE, dev->wq);
+		else
+			cx3_qp_put(qp);
+		cond_resched();
+	}
+}
+
+static bool is_armed(const struct cx3_cq *cq)
+{
+	__be32 arm = cx3_cq_record(cq)->arm;
+
+	return arm && be32_get_bits(arm, CX3_ARM_SEQUENCE) == cx3_cq_sequence(cq);
+}
+
+static bool has_work(const struct cx3_cq *cq)
+{
+	const struct cx3_queue *queue;
+
+	list_for_each_entry(queue, &cq->queues, cq_link)
+		if (READ_ONCE(queue->head) != queue->tail)
+			return true;
+	return cx3_cq_entry(cq, cq->consumer);
+}
+
+/* From here on, a poll that finds the ring empty has seen the card's last word. */
+static bool start_flushing(struct cx3_cq *cq)
+{
+	guard(spinlock_irqsave)(&cq->lock);
+	cq->flushing = true;
+	return !cq->silenced && is_armed(cq) && has_work(cq);
+}
+
+static void notify_cqs(struct cx3_dev *dev)
+{
+	struct cx3_object *object;
+	u32 index = 0;
+
+	while ((object = cx3_table_get_next(&dev->cqs, &index))) {
+		struct cx3_cq *cq = container_of(object, struct cx3_cq, object);
+
+		/* Handlers expect an interrupt, whose end runs their softirq. */
+		if (cx3_cq_record(cq) && start_flushing(cq)) {
+			local_bh_disable();
+			cx3_cq_notify(cq);
+			local_bh_enable();
+		}
+		cx3_cq_put(cq);
+		cond_resched();
+	}
+}
+
+/* One work item does all notifying, so that no CQ's handler runs twice at once. */
+void cx3_flush_work(struct work_struct *work)
+{
+	struct cx3_dev *dev = container_of(work, struct cx3_dev, flush_work);
+
+	/* A post can ask for this while the card is still being stopped. */
+	cx3_fail(dev, NULL);
+	if (!dev->flush_begun)
+		fail_qps(dev);
+	dev->flush_begun = true;
+	notify_cqs(dev);
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Noticing that the card has died, and stopping it. */
+#include "cx3.h"
+
+/* A fatal error raises no interrupt. */
+#define CX3_HEALTH_INTERVAL	(2 * HZ)
+#define CX3_MAX_ERROR_DWORDS	64
+
+static u32 error_dwords(const struct cx3_dev *dev)
+{
+	return clamp_t(u32, dev->caps.error_dwords, 1, CX3_MAX_ERROR_DWORDS);
+}
+
+/* Returns the cause of death, or NULL. The mutex keeps a reset away. */
+static const char *examine(struct cx3_dev *dev)
+{
+	u32 record[CX3_MAX_ERROR_DWORDS], i;
+
+	guard(mutex)(&dev->cmd.register_mutex);
+	if (cx3_has_failed(dev))
+		return NULL;
+	record[0] = ioread32be(dev->error_buffer);
+	if (!record[0])
+		return NULL;
+	if (record[0] == U32_MAX)
+		return "it has left the bus";
+
+	for (i = 1; i < error_dwords(dev); i++)
+		record[i] = ioread32be(dev->error_buffer + i * sizeof(u32));
+	print_hex_dump(KERN_ERR, CX3_DRIVER_NAME ": error record ", DUMP_PREFIX_OFFSET,
+		       16, sizeof(u32), record, i * sizeof(u32), false);
+	return "firmware reports a fatal error";
+}
+
+static void check_health(struct work_struct *work)
+{
+	struct cx3_dev *dev = container_of(work, struct cx3_dev, health_work.work);
+	const char *cause = examine(dev);
+
+	if (cause)
+		cx3_fail(dev, cause);
+	else if (!cx3_has_failed(dev))
+		queue_delayed_work(dev->wq, &dev->health_work,
+				   round_jiffies_relative(CX3_HEALTH_INTERVAL));
+}
+
+int cx3_health_start(struct cx3_dev *dev)
+{
+	const struct cx3_register *errors = &dev->caps.errors;
+
+	dev->error_buffer = dev->bus.ops->map(dev, errors->bar, errors->offset,
+					      error_dwords(dev) * sizeof(u32));
+	if (!dev->error_buffer)
+		return -ENOMEM;
+	INIT_DELAYED_WORK(&dev->health_work, check_health);
+	queue_delayed_work(dev->wq, &dev->health_work, CX3_HEALTH_INTERVAL);
+	return 0;
+}
+
+void cx3_health_stop(struct cx3_dev *dev)
+{
+	cancel_delayed_work_sync(&dev->health_work);
+	dev->bus.ops->unmap(dev, dev->error_buffer);
+}
+
+/* Called by cx3_fail(), once. Only a card that has stopped may be flushed. */
+void cx3_health_halt(struct cx3_dev *dev)
+{
+	unsigned int vector;
+
+	/* Later interrupts see dev->failed, and leave the card alone. */
+	for (vector = 0; vector < dev->vectors; vector++)
+		dev->bus.ops->sync_irq(dev, vector);
+	dev->bus.ops->halt(dev);
+
+	WRITE_ONCE(dev->fatal_pending, true);
+	queue_work(dev->wq, &dev->event_work);
+	cx3_request_flush(dev);
+}
