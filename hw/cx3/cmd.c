@@ -210,7 +210,7 @@ int cx3_cmd_run(struct cx3_dev *dev, struct cx3_command *command)
 	up_read(&cmd->mode_sem);
 
 	trace_cx3_command(dev, command, err);
-	if (command->status && !command->quiet)
+	if (command->status && command->status != command->tolerated && !command->quiet)
 		dev_err_ratelimited(dev->bus.device,
 				    "%s for %#x failed with status %#x: %s\n",
 				    cx3_command_name(command->opcode),

@@ -26,6 +26,7 @@ struct cx3_dev;
  * @output: where to copy the output mailbox
  * @output_size: how much of it
  * @quiet: failure is an ordinary answer, not to be logged
+ * @tolerated: the same for this one status
  * @out: the immediate output
  * @status: what firmware answered
  */
@@ -39,6 +40,7 @@ struct cx3_command {
 	void *output;
 	size_t output_size;
 	bool quiet;
+	u8 tolerated;
 	u64 out;
 	u8 status;
 };
@@ -66,9 +68,9 @@ struct cx3_cmd_slot {
  * @slots: the commands in flight
  */
 struct cx3_cmd {
-	struct rw_semaphore mode_sem;
-	struct mutex register_mutex;
-	spinlock_t slot_lock;
+	struct rw_semaphore mode_sem;	/* CX3_RANK_COMMAND */
+	struct mutex register_mutex;	/* CX3_RANK_REGISTER */
+	spinlock_t slot_lock;		/* CX3_RANK_LEAF */
 	wait_queue_head_t slot_freed;
 	unsigned long busy;
 	unsigned int depth;

@@ -32,7 +32,7 @@ struct cx3_cq_ring {
  */
 struct cx3_cq {
 	struct ib_cq ibcq;
-	spinlock_t lock;
+	spinlock_t lock;		/* CX3_RANK_QUEUE */
 	u32 consumer;
 	bool flushing;
 	bool silenced;
@@ -42,7 +42,7 @@ struct cx3_cq {
 	u32 events;
 	struct cx3_record record;
 	struct cx3_eq *eq;
-	struct mutex resize_mutex;
+	struct mutex resize_mutex;	/* CX3_RANK_RESIZE */
 	struct cx3_object object;
 };
 

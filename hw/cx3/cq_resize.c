@@ -74,7 +74,7 @@ static int tell_firmware(struct cx3_dev *dev, struct cx3_cq *cq,
 		.modifier = cq->object.number,
 		.input = context,
 		.input_size = sizeof(*context),
-		.quiet = true,
+		.tolerated = CX3_STATUS_BAD_SIZE,
 	};
 
 	return cx3_cmd_run(dev, &command);

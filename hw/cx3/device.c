@@ -84,7 +84,8 @@ struct cx3_dev *cx3_device_alloc(const struct cx3_bus *bus)
 
 	if (!dev)
 		return NULL;
-	dev->wq = alloc_workqueue(CX3_DRIVER_NAME, WQ_UNBOUND, 0);
+	/* Storage drains its QPs when memory is short, and waits for events. */
+	dev->wq = alloc_workqueue(CX3_DRIVER_NAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!dev->wq) {
 		ib_dealloc_device(&dev->ibdev);
 		return NULL;

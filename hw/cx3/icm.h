@@ -30,7 +30,7 @@ struct cx3_opaque_area {
  * @auxiliary: the area in which it translates context addresses
  */
 struct cx3_icm {
-	struct mutex mutex;
+	struct mutex mutex;	/* CX3_RANK_RESOURCE */
 	struct xarray chunks;
 	struct cx3_page_block *page_list;
 	struct cx3_opaque_area firmware;

@@ -38,7 +38,7 @@ int cx3_key_disable(struct cx3_dev *dev, struct cx3_key *key)
 		.opcode = CX3_CMD_HW2SW_MPT,
 		.op_modifier = CX3_OP_NO_OUTPUT,
 		.modifier = key_index(dev, key),
-		.quiet = true,
+		.tolerated = CX3_STATUS_WINDOWS_BOUND,
 	};
 
 	if (key->live && cx3_cmd_run(dev, &command)) {

@@ -6,7 +6,10 @@
 #include "cx3.h"
 #include "hcr.h"
 
-EXPORT_SYMBOL_IF_KUNIT(cx3_device_alloc);
-EXPORT_SYMBOL_IF_KUNIT(cx3_device_start);
-EXPORT_SYMBOL_IF_KUNIT(cx3_device_stop);
-EXPORT_SYMBOL_IF_KUNIT(cx3_device_free);
+/* Gathered here, to keep the driver's own files free of test matters. */
+#define FOR_TESTS	EXPORT_SYMBOL_IF_KUNIT
+
+FOR_TESTS(cx3_device_alloc);
+FOR_TESTS(cx3_device_start);
+FOR_TESTS(cx3_device_stop);
+FOR_TESTS(cx3_device_free);

@@ -60,7 +60,7 @@ static int ask_firmware(struct cx3_port *port, int flags, const struct ib_wc *wc
 		.input_size = sizeof(request),
 		.output = out,
 		.output_size = sizeof(*out),
-		.quiet = true,
+		.tolerated = CX3_STATUS_MAD_DROPPED,
 	};
 
 	memcpy(request.mad, in, sizeof(request.mad));

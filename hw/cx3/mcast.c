@@ -23,7 +23,7 @@ struct group {
  * @before: the entry before that in its chain, unless it is a bucket
  */
 struct cx3_mcast {
-	struct mutex mutex;
+	struct mutex mutex;	/* CX3_RANK_RESOURCE */
 	struct cx3_numbers overflow;
 	struct group found;
 	struct group before;

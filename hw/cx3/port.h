@@ -43,7 +43,7 @@ struct cx3_cached_block {
 struct cx3_port {
 	struct cx3_dev *dev;
 	u32 number;
-	struct mutex mutex;
+	struct mutex mutex;	/* CX3_RANK_RESOURCE */
 	atomic_t generation;
 	struct cx3_cached_block info;
 	struct cx3_cached_block guids;

@@ -38,7 +38,7 @@ enum cx3_qp_event {
  * @cq_link: in that CQ's list, while the queue is open
  */
 struct cx3_queue {
-	spinlock_t lock;
+	spinlock_t lock;	/* CX3_RANK_QUEUE */
 	u32 head;
 	u32 tail;
 	u32 capacity;
@@ -89,7 +89,7 @@ struct cx3_qp {
 	struct cx3_record record;
 	u32 send_psn;
 
-	struct mutex mutex;
+	struct mutex mutex;	/* CX3_RANK_QP */
 	enum ib_qp_state state;
 	bool dying;
 	u8 port;

@@ -105,7 +105,8 @@ static int check_change(const struct change *change)
 	if (qp->dying)
 		return -EINVAL;
 	/* The card moves a QP between other states by itself, but not this one. */
-	if ((change->from == IB_QPS_RESET) != (qp->state == IB_QPS_RESET))
+	if (change->from != qp->state &&
+	    (change->from == IB_QPS_RESET || qp->state == IB_QPS_RESET))
 		return -EINVAL;
 	return addresses_are_valid(change) && limits_are_valid(change) ? 0 : -EINVAL;
 }
@@ -323,7 +324,7 @@ static int tell_firmware(struct change *change)
 		.input = &change->mailbox,
 		.input_size = sizeof(change->mailbox),
 		/* The QP may have failed meanwhile, which is no fault of the card. */
-		.quiet = change->from > IB_QPS_INIT,
+		.tolerated = CX3_STATUS_WRONG_QP_STATE,
 	};
 
 	if (change->from == IB_QPS_SQD && change->mask & (IB_QP_AV | IB_QP_PORT)) {

@@ -34,7 +34,7 @@ struct cx3_srq_request {
  */
 struct cx3_srq {
 	struct ib_srq ibsrq;
-	spinlock_t lock;
+	spinlock_t lock;	/* CX3_RANK_LEAF */
 	struct cx3_ring ring;
 	u16 first_free;
 	u16 last_free;

@@ -68,8 +68,10 @@ def checkpatch(root: Root) -> None:
     source = in_root(kernel_build.source_tree(root))
     files = [path for path in sync.source_files(CHECKOUT, products.KERNEL_CODE)
              if path.suffix in (".c", ".h")]
+    # In a repository it runs a licence checker that needs the kernel's own.
     _tool(root, "checkpatch",
-          ["sh", "-c", f"printf '%s\\n' \"$@\" | xargs -n 4 -P {cpus()} "
+          ["env", "GIT_DIR=/nonexistent",
+           "sh", "-c", f"printf '%s\\n' \"$@\" | xargs -n 4 -P {cpus()} "
            f"{source}/scripts/checkpatch.pl --root {source} --strict --quiet "
            "--terse --no-summary --show-types --file", "sh", *files])
 
