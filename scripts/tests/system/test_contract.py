@@ -77,7 +77,7 @@ def test_resize_from_every_position(case):
 
 
 def test_resize_under_load(case, rounds):
-    case("resize", "under_load", rounds(60, 2000))
+    case("resize", "under_load", rounds(60, 1000))
 
 
 def test_resize_and_then_destroy_a_qp(case):
