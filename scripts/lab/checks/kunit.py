@@ -8,12 +8,15 @@ from .results import Result, all_passed, parse_tap
 
 MODULES = "basename -s .ko /lib/modules/$(uname -r)/updates/*_kunit.ko"
 LIMIT_SECONDS = 600
+# Each test registers a device, for which ib_core fills two receive queues.
+LOAD_CORE = "modprobe ib_core send_queue_size=64 recv_queue_size=64"
 
 
 def run(root: Root, selection: str, kernel: str = "debug") -> list[Result]:
     results = []
     with Lab(Options(kernel=kernel, hcas=0), load_driver=False) as lab:
         (node,) = lab.nodes
+        node.run(LOAD_CORE)
         for module in node.run(MODULES).split():
             report = node.run(f"modprobe {module}\n"
                               "cat /sys/kernel/debug/kunit/*/results\n"
