@@ -23,20 +23,24 @@ void cx3_route_encode(const struct cx3_dev *dev, struct cx3_route *route,
 		      const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	u8 path_bits = rdma_ah_get_path_bits(attr) &
+		       FIELD_MAX(CX3_ROUTE_PATH_BITS);
 
-	route->link = cpu_to_be32(FIELD_PREP(CX3_ROUTE_DLID, rdma_ah_get_dlid(attr)) |
-				  FIELD_PREP(CX3_ROUTE_PATH_BITS,
-					     rdma_ah_get_path_bits(attr)));
-	route->hop = be32_encode_bits(rate_code(dev, rdma_ah_get_static_rate(attr)),
-				      CX3_ROUTE_RATE);
+	route->link = be32_encode_bits(rdma_ah_get_dlid(attr), CX3_ROUTE_DLID) |
+		      be32_encode_bits(path_bits, CX3_ROUTE_PATH_BITS);
+	route->hop =
+		be32_encode_bits(rate_code(dev, rdma_ah_get_static_rate(attr)),
+				 CX3_ROUTE_RATE);
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
 		return;
 
 	route->link |= cpu_to_be32(CX3_ROUTE_HAS_GRH);
-	route->hop |= cpu_to_be32(FIELD_PREP(CX3_ROUTE_GID_INDEX, grh->sgid_index) |
-				  FIELD_PREP(CX3_ROUTE_HOP_LIMIT, grh->hop_limit));
-	route->flow = cpu_to_be32(FIELD_PREP(CX3_ROUTE_TRAFFIC_CLASS, grh->traffic_class) |
-				  FIELD_PREP(CX3_ROUTE_FLOW_LABEL, grh->flow_label));
+	route->hop |=
+		cpu_to_be32(FIELD_PREP(CX3_ROUTE_GID_INDEX, grh->sgid_index) |
+			    FIELD_PREP(CX3_ROUTE_HOP_LIMIT, grh->hop_limit));
+	route->flow =
+		cpu_to_be32(FIELD_PREP(CX3_ROUTE_TRAFFIC_CLASS, grh->traffic_class) |
+			    FIELD_PREP(CX3_ROUTE_FLOW_LABEL, grh->flow_label));
 	memcpy(route->dgid, grh->dgid.raw, sizeof(route->dgid));
 }
 
@@ -49,30 +53,37 @@ void cx3_route_decode(const struct cx3_route *route, u32 port, u8 sl,
 	rdma_ah_set_port_num(attr, port);
 	rdma_ah_set_sl(attr, sl);
 	rdma_ah_set_dlid(attr, be32_get_bits(route->link, CX3_ROUTE_DLID));
-	rdma_ah_set_path_bits(attr, be32_get_bits(route->link, CX3_ROUTE_PATH_BITS));
-	rdma_ah_set_static_rate(attr, rate > CX3_RATE_BIAS ? rate - CX3_RATE_BIAS : 0);
+	rdma_ah_set_path_bits(attr,
+			      be32_get_bits(route->link, CX3_ROUTE_PATH_BITS));
+	rdma_ah_set_static_rate(attr, rate > CX3_RATE_BIAS ?
+					      rate - CX3_RATE_BIAS :
+					      0);
 	if (!be32_get_bits(route->link, CX3_ROUTE_HAS_GRH))
 		return;
 
-	rdma_ah_set_grh(attr, NULL, be32_get_bits(route->flow, CX3_ROUTE_FLOW_LABEL),
+	rdma_ah_set_grh(attr, NULL,
+			be32_get_bits(route->flow, CX3_ROUTE_FLOW_LABEL),
 			be32_get_bits(route->hop, CX3_ROUTE_GID_INDEX),
 			be32_get_bits(route->hop, CX3_ROUTE_HOP_LIMIT),
 			be32_get_bits(route->flow, CX3_ROUTE_TRAFFIC_CLASS));
-	memcpy(rdma_ah_retrieve_grh(attr)->dgid.raw, route->dgid, sizeof(route->dgid));
+	memcpy(rdma_ah_retrieve_grh(attr)->dgid.raw, route->dgid,
+	       sizeof(route->dgid));
 }
 
 static int cx3_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 			 struct ib_udata *udata)
 {
-	struct cx3_address_vector *av = &container_of(ibah, struct cx3_ah, ibah)->av;
+	struct cx3_address_vector *av =
+		&container_of(ibah, struct cx3_ah, ibah)->av;
 	const struct rdma_ah_attr *attr = init->ah_attr;
 
 	if (rdma_ah_get_sl(attr) > FIELD_MAX(CX3_ROUTE_SL))
 		return -EINVAL;
 	cx3_route_encode(to_cx3_dev(ibah->device), &av->route, attr);
 	av->route.flow |= be32_encode_bits(rdma_ah_get_sl(attr), CX3_ROUTE_SL);
-	av->port_pd = be32_encode_bits(rdma_ah_get_port_num(attr), CX3_AV_PORT) |
-		      be32_encode_bits(cx3_pd_number(ibah->pd), CX3_AV_PD);
+	av->port_pd =
+		be32_encode_bits(rdma_ah_get_port_num(attr), CX3_AV_PORT) |
+		be32_encode_bits(cx3_pd_number(ibah->pd), CX3_AV_PD);
 	return 0;
 }
 

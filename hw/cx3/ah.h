@@ -12,7 +12,8 @@ struct cx3_ah {
 	struct cx3_address_vector av;
 };
 
-static inline const struct cx3_address_vector *cx3_ah_vector(const struct ib_ah *ibah)
+static inline const struct cx3_address_vector *
+cx3_ah_vector(const struct ib_ah *ibah)
 {
 	return &container_of_const(ibah, struct cx3_ah, ibah)->av;
 }

@@ -29,7 +29,8 @@ static void attach_queue(struct cx3_queue *queue)
 	}
 	scoped_guard(spinlock_irqsave, &queue->cq->lock) {
 		list_add_tail(&queue->cq_link, &queue->cq->queues);
-		cx3_table_lend(&dev->qps, &qp->object, loan_of(queue), queue->cq);
+		cx3_table_lend(&dev->qps, &qp->object, loan_of(queue),
+			       queue->cq);
 	}
 	set_capacity(queue, queue->max_wr);
 }
@@ -51,12 +52,15 @@ void cx3_qp_stop_posting(struct cx3_qp *qp)
 }
 
 /* Removes the QP's entries. The others move up, and keep their order. */
-static void purge(struct cx3_cq *cq, struct cx3_qp *qp)
+static void purge_qp_entries(struct cx3_cq *cq, struct cx3_qp *qp)
 {
 	u32 n = cq->consumer + cx3_cq_pending(cq), removed = 0;
 	u64 wr_id;
 
-	/* During a resize, some entries would be in a ring that this cannot see. */
+	/*
+	 * During a resize, some entries would be in a ring that this cannot
+	 * see.
+	 */
 	lockdep_assert_held(&cq->resize_mutex);
 
 	while (n-- != cq->consumer) {
@@ -71,7 +75,10 @@ static void purge(struct cx3_cq *cq, struct cx3_qp *qp)
 			cx3_cqe_move(&cq->ring.slots, n + removed, cqe);
 		}
 	}
-	/* Pairs with the card's read of the record: it may then reuse the slots. */
+	/*
+	 * Pairs with the card's read of the record: it may then reuse the
+	 * slots.
+	 */
 	dma_wmb();
 	cx3_cq_consume(cq, cq->consumer + removed);
 }
@@ -93,7 +100,7 @@ static void detach_from(struct cx3_cq *cq, struct cx3_qp *qp)
 	cx3_pause(cx3_qp_dev(qp), CX3_PAUSE_PURGE);
 	guard(mutex)(&cq->resize_mutex);
 	guard(spinlock_irqsave)(&cq->lock);
-	purge(cq, qp);
+	purge_qp_entries(cq, qp);
 	end_loan(cq, &qp->sq);
 	end_loan(cq, &qp->rq);
 }

@@ -10,12 +10,12 @@
 #define CX3_NAMED_BOARD_SIGNATURE	0x05ad
 #define CX3_NAMED_BOARD_OFFSET		0x20
 
-static __always_inline u64 power(__be32 word, u32 field)
+static __always_inline u64 power_of_two(__be32 word, u32 field)
 {
 	return BIT_ULL(min(be32_get_bits(word, field), 63U));
 }
 
-static struct cx3_register locate(__be32 bar, __be64 offset)
+static struct cx3_register locate_register(__be32 bar, __be64 offset)
 {
 	return (struct cx3_register) {
 		.bar = 2 * be32_get_bits(bar, CX3_FW_HALF_BAR),
@@ -45,11 +45,13 @@ int cx3_query_firmware(struct cx3_dev *dev)
 		return -ENODEV;
 	}
 	caps->area_pages = be16_to_cpu(info.area_pages);
-	caps->commands = min_t(u64, power(info.commands, CX3_FW_LOG_COMMANDS),
+	caps->commands = min_t(u64,
+			       power_of_two(info.commands, CX3_FW_LOG_COMMANDS),
 			       U16_MAX);
-	caps->intx_clear = locate(info.intx_clear_bar, info.intx_clear_offset);
-	caps->clock = locate(info.clock_bar, info.clock_offset);
-	caps->errors = locate(info.error_bar, info.error_offset);
+	caps->intx_clear =
+		locate_register(info.intx_clear_bar, info.intx_clear_offset);
+	caps->clock = locate_register(info.clock_bar, info.clock_offset);
+	caps->errors = locate_register(info.error_bar, info.error_offset);
 	caps->error_dwords = be32_to_cpu(info.error_dwords);
 	return 0;
 }
@@ -61,8 +63,10 @@ static void read_features(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
 	caps->reserved_lkey = be32_to_cpu(cap->reserved_lkey);
 	caps->timestamps = be32_get_bits(cap->rates, CX3_CAP_TIMESTAMPS);
 	caps->user_clock = be32_get_bits(cap->clock_flags, CX3_CAP_USER_CLOCK);
-	caps->sl2vl_event = be32_get_bits(cap->event_flags, CX3_CAP_SL2VL_EVENT);
-	caps->cable_event = be32_get_bits(cap->extra_flags, CX3_CAP_CABLE_EVENT);
+	caps->sl2vl_event =
+		be32_get_bits(cap->event_flags, CX3_CAP_SL2VL_EVENT);
+	caps->cable_event =
+		be32_get_bits(cap->extra_flags, CX3_CAP_CABLE_EVENT);
 	caps->port_diagnostics = be32_get_bits(cap->extra_flags,
 					       CX3_CAP_DIAG_PER_PORT);
 	caps->mad_demux = be32_get_bits(cap->mad_flags, CX3_CAP_MAD_DEMUX);
@@ -78,33 +82,44 @@ static void read_tables(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
 	for (id = 0; id < ARRAY_SIZE(cap->entry_size); id++)
 		tables[id].entry_size = be16_to_cpu(cap->entry_size[id]);
 
-	tables[CX3_ICM_QPC].max = power(cap->qp, CX3_CAP_LOG_QPS);
-	tables[CX3_ICM_QPC].reserved = power(cap->qp, CX3_CAP_LOG_RESERVED_QPS);
-	tables[CX3_ICM_SRQC].max = power(cap->srq, CX3_CAP_LOG_SRQS);
-	tables[CX3_ICM_SRQC].reserved = power(cap->srq, CX3_CAP_LOG_RESERVED_SRQS);
-	tables[CX3_ICM_CQC].max = power(cap->cq, CX3_CAP_LOG_CQS);
-	tables[CX3_ICM_CQC].reserved = power(cap->cq, CX3_CAP_LOG_RESERVED_CQS);
-	tables[CX3_ICM_EQC].max = power(cap->eq, CX3_CAP_LOG_EQS);
-	tables[CX3_ICM_EQC].reserved = power(cap->eq, CX3_CAP_LOG_RESERVED_EQS);
-	tables[CX3_ICM_MPT].max = power(cap->eq, CX3_CAP_LOG_MPTS);
-	tables[CX3_ICM_MPT].reserved = power(cap->mtt, CX3_CAP_LOG_RESERVED_MPTS);
-	tables[CX3_ICM_MTT].max = power(cap->mtt, CX3_CAP_LOG_MTTS);
-	tables[CX3_ICM_MTT].reserved = power(cap->mtt, CX3_CAP_LOG_RESERVED_MTTS);
-	tables[CX3_ICM_MCG].max = power(cap->multicast, CX3_CAP_LOG_GROUPS);
+	tables[CX3_ICM_QPC].max = power_of_two(cap->qp, CX3_CAP_LOG_QPS);
+	tables[CX3_ICM_QPC].reserved =
+		power_of_two(cap->qp, CX3_CAP_LOG_RESERVED_QPS);
+	tables[CX3_ICM_SRQC].max = power_of_two(cap->srq, CX3_CAP_LOG_SRQS);
+	tables[CX3_ICM_SRQC].reserved =
+		power_of_two(cap->srq, CX3_CAP_LOG_RESERVED_SRQS);
+	tables[CX3_ICM_CQC].max = power_of_two(cap->cq, CX3_CAP_LOG_CQS);
+	tables[CX3_ICM_CQC].reserved =
+		power_of_two(cap->cq, CX3_CAP_LOG_RESERVED_CQS);
+	tables[CX3_ICM_EQC].max = power_of_two(cap->eq, CX3_CAP_LOG_EQS);
+	tables[CX3_ICM_EQC].reserved =
+		power_of_two(cap->eq, CX3_CAP_LOG_RESERVED_EQS);
+	tables[CX3_ICM_MPT].max = power_of_two(cap->eq, CX3_CAP_LOG_MPTS);
+	tables[CX3_ICM_MPT].reserved =
+		power_of_two(cap->mtt, CX3_CAP_LOG_RESERVED_MPTS);
+	tables[CX3_ICM_MTT].max = power_of_two(cap->mtt, CX3_CAP_LOG_MTTS);
+	tables[CX3_ICM_MTT].reserved =
+		power_of_two(cap->mtt, CX3_CAP_LOG_RESERVED_MTTS);
+	tables[CX3_ICM_MCG].max =
+		power_of_two(cap->multicast, CX3_CAP_LOG_GROUPS);
 	caps->icm_size = be64_to_cpu(cap->max_icm_size);
 
 	caps->reserved_pds = be32_get_bits(cap->domains, CX3_CAP_RESERVED_PDS);
-	caps->pds = min_t(u64, power(cap->domains, CX3_CAP_LOG_PDS), SZ_128K);
-	caps->reserved_xrcds = be32_get_bits(cap->domains, CX3_CAP_RESERVED_XRCDS);
-	caps->xrcds = min_t(u64, power(cap->domains, CX3_CAP_LOG_XRCDS), SZ_64K);
+	caps->pds = min_t(u64, power_of_two(cap->domains, CX3_CAP_LOG_PDS),
+			  SZ_128K);
+	caps->reserved_xrcds =
+		be32_get_bits(cap->domains, CX3_CAP_RESERVED_XRCDS);
+	caps->xrcds = min_t(u64, power_of_two(cap->domains, CX3_CAP_LOG_XRCDS),
+			    SZ_64K);
 }
 
 static void read_doorbells(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
 {
 	caps->reserved_uars = be32_get_bits(cap->uar, CX3_CAP_RESERVED_UARS);
-	caps->uar_size = SZ_1M * power(cap->uar, CX3_CAP_LOG_UAR_MIB);
+	caps->uar_size = SZ_1M * power_of_two(cap->uar, CX3_CAP_LOG_UAR_MIB);
 	if (be32_get_bits(cap->blueflame, CX3_CAP_BLUEFLAME))
-		caps->blueflame_size = power(cap->blueflame, CX3_CAP_LOG_BF_SIZE);
+		caps->blueflame_size =
+			power_of_two(cap->blueflame, CX3_CAP_LOG_BF_SIZE);
 
 	/* A reserved page takes the doorbells of its EQs with it. */
 	caps->system_eqs = be32_get_bits(cap->system_eqs, CX3_CAP_SYSTEM_EQS);
@@ -118,18 +133,25 @@ static void read_queues(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
 	u32 recv_wqe_size = be32_get_bits(cap->recv_wqe, CX3_CAP_WQE_SIZE);
 
 	/* The contexts have four bits for the logarithm of a ring's size. */
-	caps->qp_wqes = min_t(u64, power(cap->qp, CX3_CAP_LOG_QP_WQES), SZ_32K);
-	caps->srq_wqes = min_t(u64, power(cap->qp, CX3_CAP_LOG_SRQ_WQES), SZ_32K);
-	caps->cqes = min_t(u64, power(cap->cq, CX3_CAP_LOG_CQES), SZ_4M);
-	caps->eqes = min_t(u64, power(cap->eq, CX3_CAP_LOG_EQES), SZ_4M);
+	caps->qp_wqes =
+		min_t(u64, power_of_two(cap->qp, CX3_CAP_LOG_QP_WQES), SZ_32K);
+	caps->srq_wqes =
+		min_t(u64, power_of_two(cap->qp, CX3_CAP_LOG_SRQ_WQES), SZ_32K);
+	caps->cqes = min_t(u64, power_of_two(cap->cq, CX3_CAP_LOG_CQES), SZ_4M);
+	caps->eqes = min_t(u64, power_of_two(cap->eq, CX3_CAP_LOG_EQES), SZ_4M);
 	caps->send_sges = be32_get_bits(cap->send_wqe, CX3_CAP_WQE_SGES);
-	caps->send_wqe_size = min_t(u32, CX3_MAX_SEND_WQE_SIZE,
-				    be32_get_bits(cap->send_wqe, CX3_CAP_WQE_SIZE));
+	caps->send_wqe_size =
+		min_t(u32, CX3_MAX_SEND_WQE_SIZE,
+		      be32_get_bits(cap->send_wqe, CX3_CAP_WQE_SIZE));
 	caps->recv_sges = min(be32_get_bits(cap->recv_wqe, CX3_CAP_WQE_SGES),
 			      recv_wqe_size / CX3_SEGMENT_SIZE);
-	caps->reads_out = min_t(u64, power(cap->reads, CX3_CAP_LOG_READS_OUT), 128);
-	caps->reads_in = min_t(u64, power(cap->reads, CX3_CAP_LOG_READS_IN), 128);
-	caps->group_members = power(cap->multicast, CX3_CAP_LOG_GROUP_MEMBERS);
+	caps->reads_out = min_t(u64,
+				power_of_two(cap->reads, CX3_CAP_LOG_READS_OUT),
+				128);
+	caps->reads_in =
+		min_t(u64, power_of_two(cap->reads, CX3_CAP_LOG_READS_IN), 128);
+	caps->group_members =
+		power_of_two(cap->multicast, CX3_CAP_LOG_GROUP_MEMBERS);
 	caps->log_message_size = be32_get_bits(cap->message,
 					       CX3_CAP_LOG_MESSAGE_SIZE);
 	caps->log_lso_size = be32_get_bits(cap->lso, CX3_CAP_LOG_LSO_SIZE);
@@ -173,8 +195,8 @@ static int query_ports(struct cx3_dev *dev, unsigned int count)
 			break;
 		caps->port[caps->ports] = (struct cx3_port_caps) {
 			.mtu = be32_get_bits(cap.link, CX3_PORT_MTU),
-			.gids = min_t(u64, power(cap.tables, CX3_PORT_LOG_GIDS), 128),
-			.pkeys = min_t(u64, power(cap.tables, CX3_PORT_LOG_PKEYS), 128),
+			.gids = min_t(u64, power_of_two(cap.tables, CX3_PORT_LOG_GIDS), 128),
+			.pkeys = min_t(u64, power_of_two(cap.tables, CX3_PORT_LOG_PKEYS), 128),
 		};
 	}
 
@@ -214,8 +236,9 @@ int cx3_query_caps(struct cx3_dev *dev)
 	read_tables(caps, &cap);
 	read_doorbells(caps, &cap);
 	read_queues(caps, &cap);
-	return query_ports(dev, min_t(u32, be32_get_bits(cap.ports, CX3_CAP_PORTS),
-				      CX3_MAX_PORTS));
+	return query_ports(dev,
+			   min_t(u32, be32_get_bits(cap.ports, CX3_CAP_PORTS),
+				 CX3_MAX_PORTS));
 }
 
 static int query_board(struct cx3_dev *dev)
@@ -233,7 +256,8 @@ static int query_board(struct cx3_dev *dev)
 	if (!memcmp(info.vendor_data, &signature, sizeof(signature)) &&
 	    !memcmp(&info.board_id[sizeof(info.board_id) - sizeof(signature)],
 		    &signature, sizeof(signature))) {
-		memcpy(caps->board_id, &info.vendor_data[CX3_NAMED_BOARD_OFFSET],
+		memcpy(caps->board_id,
+		       &info.vendor_data[CX3_NAMED_BOARD_OFFSET],
 		       sizeof(caps->board_id) - 1);
 		return 0;
 	}
@@ -273,13 +297,23 @@ static int query_clock(struct cx3_dev *dev)
 						       CX3_HCA_CLOCK_MHZ);
 	}
 	caps->timestamps = caps->clock_khz;
-	caps->user_clock &= caps->timestamps &&
-			    caps->clock.bar / 2 < ARRAY_SIZE(dev->bus.bar_size) &&
-			    caps->clock.offset < dev->bus.bar_size[caps->clock.bar / 2];
+	/* A larger page would show a process the registers around the clock's. */
+	caps->user_clock &=
+		caps->timestamps && PAGE_SIZE == CX3_PAGE_SIZE &&
+		caps->clock.bar / 2 < ARRAY_SIZE(dev->bus.bar_size) &&
+		caps->clock.offset < dev->bus.bar_size[caps->clock.bar / 2];
 	return 0;
 }
 
 int cx3_query_open_adapter(struct cx3_dev *dev)
 {
-	return query_eq_range(dev) ?: query_clock(dev) ?: query_board(dev);
+	int err;
+
+	err = query_eq_range(dev);
+	if (err)
+		return err;
+	err = query_clock(dev);
+	if (err)
+		return err;
+	return query_board(dev);
 }

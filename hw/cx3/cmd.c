@@ -34,7 +34,7 @@ void cx3_cmd_free_mailboxes(struct cx3_dev *dev)
 	cx3_area_free(dev->bus.device, &dev->cmd.mailboxes);
 }
 
-static struct cx3_dma_block mailbox(struct cx3_cmd *cmd, unsigned int n)
+static struct cx3_dma_block nth_mailbox(struct cx3_cmd *cmd, unsigned int n)
 {
 	size_t offset = n * CX3_MAILBOX_SIZE;
 
@@ -138,7 +138,8 @@ void cx3_cmd_complete(struct cx3_dev *dev, const struct cx3_eqe *eqe)
 
 		if (command && slot->token == token) {
 			command->status = eqe->command.status;
-			command->out = (u64)be32_to_cpu(eqe->command.out_high) << 32 |
+			command->out = (u64)be32_to_cpu(eqe->command.out_high)
+					       << 32 |
 				       be32_to_cpu(eqe->command.out_low);
 			slot->waiting = NULL;
 			complete(&slot->done);
@@ -149,15 +150,17 @@ void cx3_cmd_complete(struct cx3_dev *dev, const struct cx3_eqe *eqe)
 }
 
 /* An unanswered command may still run, so its slot outlives the card's DMA. */
-static int give_up(struct cx3_dev *dev, const struct cx3_command *command,
-		   int err)
+static int command_unanswered(struct cx3_dev *dev,
+			      const struct cx3_command *command, int err)
 {
 	if (!cx3_has_failed(dev))
 		dev_err(dev->bus.device, "%s got no answer: %s\n",
 			cx3_command_name(command->opcode),
-			err != -ETIMEDOUT ? "the card is gone" :
-			dev->cmd.by_event ? "firmware hangs, or interrupts are lost" :
-					    "firmware hangs");
+			err != -ETIMEDOUT ?
+				"the card is gone" :
+			dev->cmd.by_event ?
+				"firmware hangs, or interrupts are lost" :
+				"firmware hangs");
 	cx3_fail(dev, "a command got no answer");
 	return -EIO;
 }
@@ -166,8 +169,8 @@ static int run_in_slot(struct cx3_dev *dev, unsigned int slot,
 		       struct cx3_command *command)
 {
 	struct cx3_cmd *cmd = &dev->cmd;
-	struct cx3_dma_block in = mailbox(cmd, 2 * slot);
-	struct cx3_dma_block out = mailbox(cmd, 2 * slot + 1);
+	struct cx3_dma_block in = nth_mailbox(cmd, 2 * slot);
+	struct cx3_dma_block out = nth_mailbox(cmd, 2 * slot + 1);
 	int err;
 
 	if (command->input) {
@@ -183,7 +186,7 @@ static int run_in_slot(struct cx3_dev *dev, unsigned int slot,
 	err = cmd->by_event ? run_by_event(dev, &cmd->slots[slot], command) :
 			      run_polled(dev, command);
 	if (err)
-		return give_up(dev, command, err);
+		return command_unanswered(dev, command, err);
 	if (command->output && !command->status)
 		memcpy(command->output, out.cpu, command->output_size);
 	return cx3_status_errno(command->status);
@@ -210,7 +213,8 @@ int cx3_cmd_run(struct cx3_dev *dev, struct cx3_command *command)
 	up_read(&cmd->mode_sem);
 
 	trace_cx3_command(dev, command, err);
-	if (command->status && command->status != command->tolerated && !command->quiet)
+	if (command->status && command->status != command->tolerated &&
+	    !command->quiet)
 		dev_err_ratelimited(dev->bus.device,
 				    "%s for %#x failed with status %#x: %s\n",
 				    cx3_command_name(command->opcode),
@@ -245,7 +249,8 @@ int cx3_cmd_start_events(struct cx3_dev *dev)
 	};
 	int err;
 
-	set_mode(&dev->cmd, true, min_t(u32, dev->caps.commands, CX3_COMMAND_SLOTS));
+	set_mode(&dev->cmd, true,
+		 min_t(u32, dev->caps.commands, CX3_COMMAND_SLOTS));
 	err = cx3_cmd_run(dev, &nop);
 	if (err)
 		cx3_cmd_stop_events(dev);

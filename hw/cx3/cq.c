@@ -3,7 +3,8 @@
 #include "cq.h"
 #include "fw.h"
 
-static void size_ring(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries)
+static void size_ring(struct cx3_dev *dev, struct cx3_cq_ring *ring,
+		      u32 entries)
 {
 	/* One slot stays free for the marker of a resize. */
 	ring->slots.size = roundup_pow_of_two(entries + 1);
@@ -11,15 +12,18 @@ static void size_ring(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries
 }
 
 /* Firmware sets the owner bits of both kinds of ring. */
-int cx3_cq_ring_alloc(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries)
+int cx3_cq_ring_alloc(struct cx3_dev *dev, struct cx3_cq_ring *ring,
+		      u32 entries)
 {
 	int err;
 
 	size_ring(dev, ring, entries);
-	err = cx3_buffer_alloc(dev, &ring->buffer, cx3_ring_bytes(&ring->slots));
+	err = cx3_buffer_alloc(dev, &ring->buffer,
+			       cx3_ring_bytes(&ring->slots));
 	if (!err)
 		cx3_ring_place(&ring->slots, &ring->buffer.area,
-			       BIT(ring->slots.stride_shift) - sizeof(struct cx3_cqe));
+			       BIT(ring->slots.stride_shift) -
+				       sizeof(struct cx3_cqe));
 	return err;
 }
 
@@ -28,7 +32,8 @@ int cx3_cq_ring_pin(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries,
 {
 	size_ring(dev, ring, entries);
 	return cx3_buffer_pin(dev, &ring->buffer, address,
-			      cx3_ring_bytes(&ring->slots), IB_ACCESS_LOCAL_WRITE);
+			      cx3_ring_bytes(&ring->slots),
+			      IB_ACCESS_LOCAL_WRITE);
 }
 
 /* How many entries wait in the ring. The card may add more at any time. */
@@ -37,7 +42,8 @@ u32 cx3_cq_pending(const struct cx3_cq *cq)
 	u32 count = 0;
 
 	lockdep_assert_held(&cq->lock);
-	while (count < cq->ring.slots.size && cx3_cq_entry(cq, cq->consumer + count))
+	while (count < cq->ring.slots.size &&
+	       cx3_cq_entry(cq, cq->consumer + count))
 		count++;
 	return count;
 }
@@ -55,8 +61,8 @@ static void deliver_error(struct cx3_object *object, unsigned int which)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 
-static int check_request(struct cx3_dev *dev, const struct ib_cq_init_attr *attr,
-			 bool is_user)
+static int check_request(struct cx3_dev *dev,
+			 const struct ib_cq_init_attr *attr, bool is_user)
 {
 	/* A struct ib_wc has no place for a timestamp. */
 	u32 known = is_user && dev->caps.timestamps ?
@@ -70,26 +76,38 @@ static int check_request(struct cx3_dev *dev, const struct ib_cq_init_attr *attr
 	return 0;
 }
 
-static int get_memory(struct cx3_dev *dev, struct cx3_cq *cq, u32 entries,
+static int get_cq_memory(struct cx3_dev *dev, struct cx3_cq *cq, u32 entries,
 		      struct ib_udata *udata)
 {
 	struct mlx4_ib_create_cq_resp response = { .cqn = cq->object.number };
 	struct mlx4_ib_create_cq request;
+	int err;
 
-	if (!udata)
-		return cx3_cq_ring_alloc(dev, &cq->ring, entries) ?:
-		       cx3_record_alloc(dev, &cq->record);
+	if (!udata) {
+		err = cx3_cq_ring_alloc(dev, &cq->ring, entries);
+		if (err)
+			return err;
+		return cx3_record_alloc(dev, &cq->record);
+	}
 
-	return cx3_read_request(udata, &request, sizeof(request)) ?:
-	       cx3_cq_ring_pin(dev, &cq->ring, entries, request.buf_addr) ?:
-	       cx3_record_pin(cx3_udata_context(udata), &cq->record,
-			      request.db_addr, sizeof(struct cx3_cq_record)) ?:
-	       cx3_write_response(udata, &response, sizeof(response));
+	err = cx3_read_request(udata, &request, sizeof(request));
+	if (err)
+		return err;
+	err = cx3_cq_ring_pin(dev, &cq->ring, entries, request.buf_addr);
+	if (err)
+		return err;
+	err = cx3_record_pin(cx3_udata_context(udata), &cq->record,
+			     request.db_addr, sizeof(struct cx3_cq_record));
+	if (err)
+		return err;
+	return cx3_write_response(udata, &response, sizeof(response));
 }
 
-static int give_to_firmware(struct cx3_dev *dev, struct cx3_cq *cq, u32 uar,
-			    bool timestamps)
+static int cq_to_firmware(struct cx3_dev *dev, struct cx3_cq *cq,
+			    const struct cx3_ucontext *ucontext, u32 flags)
 {
+	bool timestamps = flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
+	u32 uar = cx3_uar_number(dev, ucontext);
 	const struct cx3_cq_context context = {
 		.flags = cpu_to_be32(timestamps ? CX3_CQC_TIMESTAMPS : 0),
 		.size_uar = be32_encode_bits(ilog2(cq->ring.slots.size), CX3_CQC_LOG_SIZE) |
@@ -126,24 +144,33 @@ static int cx3_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	cx3_spin_lock_init(&cq->lock, CX3_RANK_QUEUE);
 	cx3_mutex_init(&cq->resize_mutex, CX3_RANK_RESIZE);
 	INIT_LIST_HEAD(&cq->queues);
-	err = check_request(dev, attr, udata) ?:
-	      cx3_queue_number_alloc(dev, CX3_CMPT_CQ, &cq->object.number);
+	err = check_request(dev, attr, udata);
+	if (err)
+		return err;
+	err = cx3_queue_number_alloc(dev, CX3_CMPT_CQ, &cq->object.number);
 	if (err)
 		return err;
 
 	cq->eq = cx3_eq_admit(dev, attr->comp_vector);
-	err = !cq->eq ? -ENOMEM : get_memory(dev, cq, attr->cqe, udata) ?:
-	      give_to_firmware(dev, cq, cx3_uar_number(dev, cx3_udata_context(udata)),
-			       attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION);
-	if (err) {
-		cx3_release_cq(ibcq);
-		return err;
+	if (!cq->eq) {
+		err = -ENOMEM;
+		goto release;
 	}
+	err = get_cq_memory(dev, cq, attr->cqe, udata);
+	if (err)
+		goto release;
+	err = cq_to_firmware(dev, cq, cx3_udata_context(udata), attr->flags);
+	if (err)
+		goto release;
 
 	ibcq->cqe = cq->ring.slots.size - 1;
 	cx3_table_publish(&dev->cqs, &cq->object, deliver_error);
 	cx3_table_lend(&dev->cqs, &cq->object, CX3_LOAN_EQ, cq->eq);
 	return 0;
+
+release:
+	cx3_release_cq(ibcq);
+	return err;
 }
 
 /*
@@ -231,7 +258,8 @@ static int cx3_arm_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	guard(spinlock_irqsave)(&cq->lock);
 	consumer = cq->consumer & CX3_24_BITS;
 	command = FIELD_PREP(CX3_ARM_SEQUENCE, cx3_cq_sequence(cq)) |
-		  FIELD_PREP(CX3_ARM_COMMAND, solicited ? CX3_ARM_SOLICITED : CX3_ARM_ANY);
+		  FIELD_PREP(CX3_ARM_COMMAND,
+			     solicited ? CX3_ARM_SOLICITED : CX3_ARM_ANY);
 	WRITE_ONCE(cx3_cq_record(cq)->arm, cpu_to_be32(command | consumer));
 	cx3_pause(dev, CX3_PAUSE_ARM);
 

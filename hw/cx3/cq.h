@@ -58,6 +58,15 @@ static inline struct cx3_cq *cx3_cq_get(struct cx3_dev *dev, u32 number)
 	return object ? container_of(object, struct cx3_cq, object) : NULL;
 }
 
+/* For the interrupt of @eq, and good until that ends. */
+static inline struct cx3_cq *cx3_cq_borrow(const struct cx3_eq *eq, u32 number)
+{
+	struct cx3_object *object;
+
+	object = cx3_table_borrow(&eq->dev->cqs, number, CX3_LOAN_EQ, eq);
+	return object ? container_of(object, struct cx3_cq, object) : NULL;
+}
+
 static inline void cx3_cq_put(struct cx3_cq *cq)
 {
 	cx3_object_put(&cq->object);
@@ -74,7 +83,8 @@ static inline struct cx3_cqe *cx3_cq_entry(const struct cx3_cq *cq, u32 n)
 {
 	struct cx3_cqe *cqe = cx3_ring_slot(&cq->ring.slots, n);
 
-	if (!!(READ_ONCE(cqe->flags) & CX3_CQE_OWNER) != cx3_ring_lap(&cq->ring.slots, n))
+	if (!!(READ_ONCE(cqe->flags) & CX3_CQE_OWNER) !=
+	    cx3_ring_lap(&cq->ring.slots, n))
 		return NULL;
 	/* Pairs with the card, which writes the owner bit last. */
 	dma_rmb();
@@ -122,7 +132,8 @@ static inline void cx3_cq_notify(struct cx3_cq *cq)
 }
 
 /* cq.c */
-int cx3_cq_ring_alloc(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries);
+int cx3_cq_ring_alloc(struct cx3_dev *dev, struct cx3_cq_ring *ring,
+		      u32 entries);
 int cx3_cq_ring_pin(struct cx3_dev *dev, struct cx3_cq_ring *ring, u32 entries,
 		    u64 address);
 u32 cx3_cq_pending(const struct cx3_cq *cq);

@@ -65,7 +65,7 @@ static bool finish_or_retract(struct cx3_cq *cq)
 }
 
 /* Firmware has the last word on shrinking: more entries may have come. */
-static int tell_firmware(struct cx3_dev *dev, struct cx3_cq *cq,
+static int resize_in_firmware(struct cx3_dev *dev, struct cx3_cq *cq,
 			 const struct cx3_cq_context *context)
 {
 	struct cx3_command command = {
@@ -90,43 +90,63 @@ static struct cx3_cq_context describe_ring(const struct cx3_cq_ring *ring)
 
 /* Both leave in @ring whichever ring the CQ does not use. */
 static int move_kernel_cq(struct cx3_dev *dev, struct cx3_cq *cq,
-			  struct cx3_cq_ring *ring)
+			  struct cx3_cq_ring *ring, u32 entries)
 {
-	const struct cx3_cq_context context = describe_ring(ring);
+	struct cx3_cq_context context;
 	bool moved;
 	int err;
 
+	err = cx3_cq_ring_alloc(dev, ring, entries);
+	if (err)
+		return err;
+
+	/* Once it is offered, a poll may take the ring and leave the old one. */
+	context = describe_ring(ring);
 	err = offer_ring(cq, ring);
 	if (err)
 		return err;
-	err = tell_firmware(dev, cq, &context);
+	err = resize_in_firmware(dev, cq, &context);
 	cx3_pause(dev, CX3_PAUSE_RESIZE);
 	moved = finish_or_retract(cq);
-	if (moved == !err)
+	if (moved && !err)
+		return 0;
+	if (!moved && err)
 		return err;
 
 	/* Which ring the card writes to is unknown, unless it has stopped. */
-	cx3_fail(dev, "a CQ's ring does not match firmware's answer to a resize");
+	cx3_fail(dev,
+		 "a CQ's ring does not match firmware's answer to a resize");
 	return moved ? 0 : -EIO;
 }
 
 /* The library holds its lock throughout, and copies the entries itself. */
 static int move_user_cq(struct cx3_dev *dev, struct cx3_cq *cq,
-			struct cx3_cq_ring *ring)
+			struct cx3_cq_ring *ring, u32 entries,
+			struct ib_udata *udata)
 {
-	const struct cx3_cq_context context = describe_ring(ring);
-	int err = tell_firmware(dev, cq, &context);
+	struct mlx4_ib_resize_cq request;
+	struct cx3_cq_context context;
+	int err;
 
+	err = cx3_read_request(udata, &request, sizeof(request));
+	if (err)
+		return err;
+	err = cx3_cq_ring_pin(dev, ring, entries, request.buf_addr);
+	if (err)
+		return err;
+
+	context = describe_ring(ring);
+	err = resize_in_firmware(dev, cq, &context);
 	if (!err)
 		swap(cq->ring, *ring);
 	return err;
 }
 
-static int resize(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int cx3_cq_resize(struct ib_cq *ibcq, int entries,
+			 struct ib_udata *udata)
 {
 	struct cx3_dev *dev = to_cx3_dev(ibcq->device);
 	struct cx3_cq *cq = to_cx3_cq(ibcq);
-	struct mlx4_ib_resize_cq request;
 	struct cx3_cq_ring ring = {};
 	int err;
 
@@ -139,12 +159,9 @@ static int resize(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 	if (roundup_pow_of_two(entries + 1) == cq->ring.slots.size)
 		return 0;
 	if (udata)
-		err = cx3_read_request(udata, &request, sizeof(request)) ?:
-		      cx3_cq_ring_pin(dev, &ring, entries, request.buf_addr) ?:
-		      move_user_cq(dev, cq, &ring);
+		err = move_user_cq(dev, cq, &ring, entries, udata);
 	else
-		err = cx3_cq_ring_alloc(dev, &ring, entries) ?:
-		      move_kernel_cq(dev, cq, &ring);
+		err = move_kernel_cq(dev, cq, &ring, entries);
 
 	WRITE_ONCE(ibcq->cqe, cq->ring.slots.size - 1);
 	cx3_buffer_free(dev, &ring.buffer);
@@ -152,7 +169,7 @@ static int resize(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 }
 
 const struct ib_device_ops cx3_resize_ops = {
-	.resize_cq = resize,
+	.resize_cq = cx3_cq_resize,
 };
 
 /**
@@ -171,6 +188,6 @@ int cx3_resize_cq(struct ib_cq *ibcq, int entries)
 {
 	if (ibcq->device->ops.owner != THIS_MODULE || ibcq->shared)
 		return -EOPNOTSUPP;
-	return resize(ibcq, entries, NULL);
+	return cx3_cq_resize(ibcq, entries, NULL);
 }
 EXPORT_SYMBOL(cx3_resize_cq);

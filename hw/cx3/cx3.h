@@ -48,7 +48,8 @@ struct cx3_bus_ops {
 	void (*free_vectors)(struct cx3_dev *dev);
 	int (*attach_irq)(struct cx3_dev *dev, unsigned int vector,
 			  irq_handler_t handler, void *data);
-	void (*detach_irq)(struct cx3_dev *dev, unsigned int vector, void *data);
+	void (*detach_irq)(struct cx3_dev *dev, unsigned int vector,
+			   void *data);
 	void (*sync_irq)(struct cx3_dev *dev, unsigned int vector);
 };
 
@@ -61,6 +62,7 @@ struct cx3_bus {
 	phys_addr_t bar_start[3];	/* by BAR number / 2 */
 	resource_size_t bar_size[3];
 	bool uses_intx;			/* set by alloc_vectors() */
+	bool in_reset;			/* under doorbell_lock */
 };
 
 /* Where KUnit may hold a thread, to force an interleaving. */
@@ -88,7 +90,7 @@ struct cx3_dev {
 	struct cx3_table eqs;
 
 	spinlock_t table_lock;		/* every change of, and get from, a table */
-	spinlock_t doorbell_lock;	/* joins the halves of a 64-bit doorbell */
+	spinlock_t doorbell_lock;	/* a doorbell's two halves; INTx and reset */
 	atomic_long_t strays;		/* events and completions for nobody */
 
 	struct cx3_bus bus;

@@ -64,8 +64,8 @@ int cx3_device_start(struct cx3_dev *dev)
 		if (!err)
 			continue;
 		if (err != -ENODEV)
-			dev_err(dev->bus.device, "cannot %s: %pe\n", stages[i].task,
-				ERR_PTR(err));
+			dev_err(dev->bus.device, "cannot %s: %pe\n",
+				stages[i].task, ERR_PTR(err));
 		stop_stages(dev, i);
 		return err;
 	}
@@ -85,7 +85,8 @@ struct cx3_dev *cx3_device_alloc(const struct cx3_bus *bus)
 	if (!dev)
 		return NULL;
 	/* Storage drains its QPs when memory is short, and waits for events. */
-	dev->wq = alloc_workqueue(CX3_DRIVER_NAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	dev->wq = alloc_workqueue(CX3_DRIVER_NAME, WQ_UNBOUND | WQ_MEM_RECLAIM,
+				  0);
 	if (!dev->wq) {
 		ib_dealloc_device(&dev->ibdev);
 		return NULL;

@@ -6,7 +6,8 @@
 #include "eq.h"
 #include "fw.h"
 
-#define CX3_ASYNC_EQ_SIZE	2048
+/* Enough for a burst. Room for an event from every QP would take 16 MiB. */
+#define CX3_ASYNC_EQ_SIZE	8192
 #define CX3_DRAIN_POLL_US	20
 
 /* A ring holds one entry less than its size, and the card learns late of ours. */
@@ -23,13 +24,16 @@ static int eq_create(struct cx3_dev *dev, unsigned int index, u32 size)
 	eq->object.number = number;
 	eq->vector = min(index, dev->vectors - 1);
 	eq->doorbell = dev->uars + number / CX3_EQS_PER_UAR * CX3_PAGE_SIZE +
-		       CX3_UAR_EQ + number % CX3_EQS_PER_UAR * CX3_UAR_EQ_STRIDE;
+		       CX3_UAR_EQ +
+		       number % CX3_EQS_PER_UAR * CX3_UAR_EQ_STRIDE;
 	eq->ring.size = min(size, dev->caps.eqes);
 	eq->ring.stride_shift = dev->profile.entry_shift;
 	atomic_set(&eq->vacancies, eq->ring.size - CX3_EQ_SLACK);
 
-	err = cx3_table_prepare(&dev->eqs, number) ?:
-	      cx3_buffer_alloc(dev, &eq->buffer, cx3_ring_bytes(&eq->ring));
+	err = cx3_table_prepare(&dev->eqs, number);
+	if (err)
+		return err;
+	err = cx3_buffer_alloc(dev, &eq->buffer, cx3_ring_bytes(&eq->ring));
 	if (err)
 		return err;
 	cx3_ring_place(&eq->ring, &eq->buffer.area,
@@ -39,7 +43,8 @@ static int eq_create(struct cx3_dev *dev, unsigned int index, u32 size)
 	context.size = be32_encode_bits(ilog2(eq->ring.size), CX3_EQC_LOG_SIZE);
 	context.vector = be32_encode_bits(eq->vector, CX3_EQC_VECTOR);
 	context.buffer = cx3_buffer_ref(&eq->buffer);
-	err = cx3_fw_write(dev, CX3_CMD_SW2HW_EQ, number, &context, sizeof(context));
+	err = cx3_fw_write(dev, CX3_CMD_SW2HW_EQ, number, &context,
+			   sizeof(context));
 	if (err) {
 		cx3_buffer_free(dev, &eq->buffer);
 		return err;
@@ -59,9 +64,11 @@ static void eq_destroy(struct cx3_dev *dev, struct cx3_eq *eq)
 /* One EQ for commands and asynchronous events, and one for each CPU. */
 int cx3_eqs_create(struct cx3_dev *dev)
 {
-	int limit = min3(dev->caps.eq_limit, dev->profile.tables[CX3_ICM_EQC].count,
+	int limit = min3(dev->caps.eq_limit,
+			 dev->profile.tables[CX3_ICM_EQC].count,
 			 (u32)CX3_MAX_EQ_NUMBER);
-	int wanted = min_t(int, num_online_cpus() + 1, limit - dev->caps.first_eq);
+	int wanted =
+		min_t(int, num_online_cpus() + 1, limit - dev->caps.first_eq);
 	unsigned int count, size;
 	int err;
 
@@ -78,14 +85,20 @@ int cx3_eqs_create(struct cx3_dev *dev)
 	size = roundup_pow_of_two(size + CX3_EQ_SLACK);
 
 	dev->eq_array = kcalloc(count, sizeof(*dev->eq_array), GFP_KERNEL);
-	err = dev->eq_array ? 0 : -ENOMEM;
-	while (!err && dev->eq_count < count) {
+	if (!dev->eq_array) {
+		err = -ENOMEM;
+		goto destroy;
+	}
+	for (dev->eq_count = 0; dev->eq_count < count; dev->eq_count++) {
 		err = eq_create(dev, dev->eq_count,
 				dev->eq_count ? size : CX3_ASYNC_EQ_SIZE);
-		dev->eq_count += !err;
+		if (err)
+			goto destroy;
 	}
-	if (err)
-		cx3_eqs_destroy(dev);
+	return 0;
+
+destroy:
+	cx3_eqs_destroy(dev);
 	return err;
 }
 
@@ -104,7 +117,8 @@ struct cx3_eq *cx3_eq_admit(struct cx3_dev *dev, unsigned int comp_vector)
 	unsigned int count = dev->eq_count - 1, i;
 
 	for (i = 0; i < count; i++) {
-		struct cx3_eq *eq = &dev->eq_array[1 + (comp_vector + i) % count];
+		struct cx3_eq *eq =
+			&dev->eq_array[1 + (comp_vector + i) % count];
 
 		if (atomic_dec_if_positive(&eq->vacancies) >= 0)
 			return cx3_eq_get(dev, eq->object.number);
@@ -144,6 +158,7 @@ void cx3_eq_drain(struct cx3_eq *eq)
 	bool done;
 
 	if (read_poll_timeout(eq_has_caught_up, done, done, CX3_DRAIN_POLL_US,
-			      jiffies_to_usecs(dev->cmd.timeout), false, eq, start))
+			      jiffies_to_usecs(dev->cmd.timeout), false, eq,
+			      start))
 		cx3_fail(dev, "a completion interrupt was lost");
 }

@@ -56,7 +56,8 @@ static inline const struct cx3_eqe *cx3_eq_entry(const struct cx3_eq *eq, u32 n)
 {
 	const struct cx3_eqe *eqe = cx3_ring_slot(&eq->ring, n);
 
-	if (!!(READ_ONCE(eqe->owner) & CX3_EQE_OWNER) != cx3_ring_lap(&eq->ring, n))
+	if (!!(READ_ONCE(eqe->owner) & CX3_EQE_OWNER) !=
+	    cx3_ring_lap(&eq->ring, n))
 		return NULL;
 	/* Pairs with the card, which writes the owner bit last. */
 	dma_rmb();
@@ -65,7 +66,8 @@ static inline const struct cx3_eqe *cx3_eq_entry(const struct cx3_eq *eq, u32 n)
 
 static inline void cx3_eq_arm(const struct cx3_eq *eq, u32 consumer)
 {
-	cx3_write_be32(cpu_to_be32(CX3_EQ_DOORBELL_ARM | (consumer & CX3_24_BITS)),
+	cx3_write_be32(cpu_to_be32(CX3_EQ_DOORBELL_ARM |
+				   (consumer & CX3_24_BITS)),
 		       eq->doorbell);
 }
 

@@ -3,68 +3,99 @@
 #include "qp.h"
 #include "trace.h"
 
-/* The events that name an object, which work then tells its consumer of. */
-static const struct object_event {
-	enum cx3_event_type type;
-	size_t table;
-	unsigned int event;
-} object_events[] = {
-	{ CX3_EVENT_ESTABLISHED, offsetof(struct cx3_dev, qps), CX3_QP_ESTABLISHED },
-	{ CX3_EVENT_MIGRATED, offsetof(struct cx3_dev, qps), CX3_QP_MIGRATED },
-	{ CX3_EVENT_MIGRATION_FAILED, offsetof(struct cx3_dev, qps), CX3_QP_MIGRATION_FAILED },
-	{ CX3_EVENT_SQ_DRAINED, offsetof(struct cx3_dev, qps), CX3_QP_SQ_DRAINED },
-	{ CX3_EVENT_INVALID_REQUEST, offsetof(struct cx3_dev, qps), CX3_QP_INVALID_REQUEST },
-	{ CX3_EVENT_ACCESS_VIOLATION, offsetof(struct cx3_dev, qps), CX3_QP_ACCESS_VIOLATION },
-	{ CX3_EVENT_QP_FATAL, offsetof(struct cx3_dev, qps), CX3_QP_FATAL },
-	{ CX3_EVENT_LAST_WQE, offsetof(struct cx3_dev, qps), CX3_QP_LAST_WQE },
-	{ CX3_EVENT_SRQ_LIMIT, offsetof(struct cx3_dev, srqs), CX3_SRQ_LIMIT },
-	{ CX3_EVENT_SRQ_FATAL, offsetof(struct cx3_dev, srqs), CX3_SRQ_FATAL },
-	{ CX3_EVENT_CQ_ERROR, offsetof(struct cx3_dev, cqs), 0 },
-};
+#define CX3_QP_EVENT_TYPES \
+	(BIT(CX3_EVENT_ESTABLISHED) | BIT(CX3_EVENT_MIGRATED) | \
+	 BIT(CX3_EVENT_MIGRATION_FAILED) | BIT(CX3_EVENT_SQ_DRAINED) | \
+	 BIT(CX3_EVENT_INVALID_REQUEST) | BIT(CX3_EVENT_ACCESS_VIOLATION) | \
+	 BIT(CX3_EVENT_QP_FATAL) | BIT(CX3_EVENT_LAST_WQE))
+
+#define CX3_OTHER_EVENT_TYPES \
+	(BIT(CX3_EVENT_SRQ_LIMIT) | BIT(CX3_EVENT_SRQ_FATAL) | \
+	 BIT(CX3_EVENT_CQ_ERROR) | BIT(CX3_EVENT_COMMAND) | \
+	 BIT(CX3_EVENT_PORT_STATE) | BIT(CX3_EVENT_CONTEXT_FATAL) | \
+	 BIT(CX3_EVENT_ECC) | BIT(CX3_EVENT_OVERHEATING))
 
 static u32 event_number(const struct cx3_eqe *eqe)
 {
 	return be32_get_bits(eqe->object.number, CX3_24_BITS);
 }
 
-static void handle_object_event(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+static void handle_qp_event(struct cx3_dev *dev, const struct cx3_eqe *eqe)
 {
-	const struct object_event *kind = object_events;
-	struct cx3_object *object;
+	static const enum cx3_qp_event events[] = {
+		[CX3_EVENT_ESTABLISHED]		= CX3_QP_ESTABLISHED,
+		[CX3_EVENT_MIGRATED]		= CX3_QP_MIGRATED,
+		[CX3_EVENT_MIGRATION_FAILED]	= CX3_QP_MIGRATION_FAILED,
+		[CX3_EVENT_SQ_DRAINED]		= CX3_QP_SQ_DRAINED,
+		[CX3_EVENT_INVALID_REQUEST]	= CX3_QP_INVALID_REQUEST,
+		[CX3_EVENT_ACCESS_VIOLATION]	= CX3_QP_ACCESS_VIOLATION,
+		[CX3_EVENT_QP_FATAL]		= CX3_QP_FATAL,
+		[CX3_EVENT_LAST_WQE]		= CX3_QP_LAST_WQE,
+	};
+	u8 type = READ_ONCE(eqe->type);
+	struct cx3_qp *qp;
 
-	while (kind->type != eqe->type) {
-		if (++kind == object_events + ARRAY_SIZE(object_events)) {
-			cx3_report_stray(dev, "an event of type", eqe->type);
-			return;
-		}
+	if (type >= ARRAY_SIZE(events) || !(CX3_QP_EVENT_TYPES & BIT(type))) {
+		cx3_report_stray(dev, "an event of type", type);
+		return;
 	}
-	object = cx3_table_get((void *)dev + kind->table, event_number(eqe));
-	if (!object) {
-		cx3_report_stray(dev, "an event for object", event_number(eqe));
+	qp = cx3_qp_get(dev, event_number(eqe));
+	if (!qp) {
+		cx3_report_stray(dev, "an event for QP", event_number(eqe));
 		return;
 	}
 	cx3_pause(dev, CX3_PAUSE_EVENT);
-	if (eqe->type == CX3_EVENT_CQ_ERROR)
-		dev_notice_ratelimited(dev->bus.device, "CQ %#x %s\n", object->number,
-				       be32_get_bits(eqe->object.syndrome, CX3_EQE_SYNDROME) ==
-				       CX3_CQ_ERROR_OVERRUN ? "is too small, and has overrun" :
-							      "cannot be written");
-	cx3_object_raise(object, kind->event, dev->wq);
+	cx3_qp_raise(qp, events[type]);
+}
+
+static void handle_srq_event(struct cx3_dev *dev, const struct cx3_eqe *eqe,
+			     enum cx3_srq_event event)
+{
+	struct cx3_srq *srq = cx3_srq_get(dev, event_number(eqe));
+
+	if (!srq) {
+		cx3_report_stray(dev, "an event for SRQ", event_number(eqe));
+		return;
+	}
+	cx3_pause(dev, CX3_PAUSE_EVENT);
+	cx3_object_raise(&srq->object, event, dev->wq);
+}
+
+static void handle_cq_error(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+{
+	u32 syndrome = be32_get_bits(eqe->object.syndrome, CX3_EQE_SYNDROME);
+	struct cx3_cq *cq = cx3_cq_get(dev, event_number(eqe));
+
+	if (!cq) {
+		cx3_report_stray(dev, "an event for CQ", event_number(eqe));
+		return;
+	}
+	cx3_pause(dev, CX3_PAUSE_EVENT);
+	dev_notice_ratelimited(dev->bus.device, "CQ %#x %s\n",
+			       cq->object.number,
+			       syndrome == CX3_CQ_ERROR_OVERRUN ?
+				       "is too small, and has overrun" :
+				       "cannot be written");
+	cx3_object_raise(&cq->object, 0, dev->wq);
 }
 
 static struct cx3_port *event_port(struct cx3_dev *dev, u32 number)
 {
-	return number >= 1 && number <= dev->caps.ports ? cx3_port(dev, number) : NULL;
+	return number >= 1 && number <= dev->caps.ports ?
+		       cx3_port(dev, number) :
+		       NULL;
 }
 
 static void handle_port_state(struct cx3_dev *dev, const struct cx3_eqe *eqe)
 {
 	struct cx3_port *port;
 
-	port = event_port(dev, be32_get_bits(eqe->port_state.port, CX3_EQE_STATE_PORT));
+	port = event_port(dev, be32_get_bits(eqe->port_state.port,
+					     CX3_EQE_STATE_PORT));
 	if (port)
-		cx3_port_raise(port, eqe->subtype == CX3_PORT_WENT_DOWN ? CX3_PORT_DOWN :
-									  CX3_PORT_ACTIVE);
+		cx3_port_raise(port, eqe->subtype == CX3_PORT_WENT_DOWN ?
+					     CX3_PORT_DOWN :
+					     CX3_PORT_ACTIVE);
 }
 
 static void handle_port_change(struct cx3_dev *dev, const struct cx3_eqe *eqe)
@@ -72,7 +103,8 @@ static void handle_port_change(struct cx3_dev *dev, const struct cx3_eqe *eqe)
 	u32 changes = be32_to_cpu(eqe->port_info.changes);
 	struct cx3_port *port;
 
-	port = event_port(dev, be32_get_bits(eqe->port_info.port, CX3_EQE_CHANGE_PORT));
+	port = event_port(dev, be32_get_bits(eqe->port_info.port,
+					     CX3_EQE_CHANGE_PORT));
 	if (!port)
 		return;
 	switch (eqe->subtype) {
@@ -96,7 +128,8 @@ static void handle_port_change(struct cx3_dev *dev, const struct cx3_eqe *eqe)
 	}
 }
 
-static noinline void handle_async_event(struct cx3_dev *dev, const struct cx3_eqe *eqe)
+static noinline void handle_async_event(struct cx3_dev *dev,
+					const struct cx3_eqe *eqe)
 {
 	struct device *device = dev->bus.device;
 
@@ -105,6 +138,15 @@ static noinline void handle_async_event(struct cx3_dev *dev, const struct cx3_eq
 	case CX3_EVENT_COMMAND:
 		cx3_cmd_complete(dev, eqe);
 		break;
+	case CX3_EVENT_CQ_ERROR:
+		handle_cq_error(dev, eqe);
+		break;
+	case CX3_EVENT_SRQ_LIMIT:
+		handle_srq_event(dev, eqe, CX3_SRQ_LIMIT);
+		break;
+	case CX3_EVENT_SRQ_FATAL:
+		handle_srq_event(dev, eqe, CX3_SRQ_FATAL);
+		break;
 	case CX3_EVENT_PORT_STATE:
 		handle_port_state(dev, eqe);
 		break;
@@ -112,30 +154,39 @@ static noinline void handle_async_event(struct cx3_dev *dev, const struct cx3_eq
 		handle_port_change(dev, eqe);
 		break;
 	case CX3_EVENT_OVERHEATING:
-		dev_warn_ratelimited(device, "the chip is at %u C, over its limit of %u C\n",
+		dev_warn_ratelimited(device,
+				     "the chip is at %u C, over its limit of %u C\n",
 				     be16_to_cpu(eqe->heat.degrees),
 				     be16_to_cpu(eqe->heat.threshold));
 		break;
 	case CX3_EVENT_BAD_CABLE:
-		dev_warn_ratelimited(device, "port %u has a bad or unsupported cable\n",
-				     be32_get_bits(eqe->port_info.port, CX3_EQE_CHANGE_PORT));
+		dev_warn_ratelimited(device,
+				     "port %u has a bad or unsupported cable\n",
+				     be32_get_bits(eqe->port_info.port,
+						   CX3_EQE_CHANGE_PORT));
 		break;
 	case CX3_EVENT_ECC:
 	case CX3_EVENT_CONTEXT_FATAL:
-		dev_warn_ratelimited(device, "the card reports a fault of type %#x\n", eqe->type);
+		dev_warn_ratelimited(device,
+				     "the card reports a fault of type %#x\n",
+				     eqe->type);
 		break;
 	default:
-		handle_object_event(dev, eqe);
+		handle_qp_event(dev, eqe);
 	}
 }
 
 /* A kernel CQ that was never armed may not have its consumer set up yet. */
+static __always_inline bool cq_expects_events(const struct cx3_cq *cq)
+{
+	return !cx3_cq_record(cq) || READ_ONCE(cx3_cq_record(cq)->arm);
+}
+
 static __always_inline void handle_completion(struct cx3_eq *eq, u32 number)
 {
-	struct cx3_object *object = cx3_table_borrow(&eq->dev->cqs, number, CX3_LOAN_EQ, eq);
-	struct cx3_cq *cq = container_of(object, struct cx3_cq, object);
+	struct cx3_cq *cq = cx3_cq_borrow(eq, number);
 
-	if (likely(object && (!cx3_cq_record(cq) || READ_ONCE(cx3_cq_record(cq)->arm))))
+	if (likely(cq && cq_expects_events(cq)))
 		cx3_cq_notify(cq);
 	else
 		cx3_report_stray(eq->dev, "a completion event for CQ", number);
@@ -147,7 +198,8 @@ static __always_inline bool eq_poll(struct cx3_eq *eq)
 	u32 start = eq->consumer, consumer = start;
 	const struct cx3_eqe *eqe;
 
-	while (consumer - start < CX3_EQ_BUDGET && (eqe = cx3_eq_entry(eq, consumer))) {
+	while (consumer - start < CX3_EQ_BUDGET &&
+	       (eqe = cx3_eq_entry(eq, consumer))) {
 		if (likely(eqe->type == CX3_EVENT_COMPLETION))
 			handle_completion(eq, event_number(eqe));
 		else
@@ -168,6 +220,13 @@ static irqreturn_t eq_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
+static void clear_intx(struct cx3_dev *dev)
+{
+	if (dev->intx_clear)
+		cx3_write_be32(cpu_to_be32(BIT(dev->caps.intx_bit % 32)),
+			       dev->intx_clear);
+}
+
 /* For INTx, whose line others may share, or for a single MSI-X vector. */
 static irqreturn_t shared_interrupt(int irq, void *data)
 {
@@ -175,10 +234,14 @@ static irqreturn_t shared_interrupt(int irq, void *data)
 	bool handled = false;
 	unsigned int i;
 
-	if (cx3_has_failed(dev))
+	/* A failed card holds the line until it is cleared, or is reset. */
+	if (cx3_has_failed(dev)) {
+		guard(spinlock_irqsave)(&dev->doorbell_lock);
+		if (!dev->bus.in_reset)
+			clear_intx(dev);
 		return IRQ_NONE;
-	if (dev->intx_clear)
-		cx3_write_be32(cpu_to_be32(BIT(dev->caps.intx_bit % 32)), dev->intx_clear);
+	}
+	clear_intx(dev);
 	for (i = 0; i < dev->eq_count; i++)
 		handled |= eq_poll(&dev->eq_array[i]);
 	return IRQ_RETVAL(handled);
@@ -200,14 +263,18 @@ static void detach_handlers(struct cx3_dev *dev, unsigned int count)
 
 static int attach_handlers(struct cx3_dev *dev)
 {
-	irq_handler_t handler = dev->vectors == 1 ? shared_interrupt : eq_interrupt;
+	irq_handler_t handler = dev->vectors == 1 ? shared_interrupt :
+						    eq_interrupt;
 	const struct cx3_register *clear = &dev->caps.intx_clear;
 	unsigned int vector;
 
 	/* The register has 64 bits, of which we write the half with ours. */
 	if (dev->bus.uses_intx) {
-		dev->intx_clear = dev->bus.ops->map(dev, clear->bar, clear->offset +
-						    (dev->caps.intx_bit < 32 ? sizeof(__be32) : 0),
+		u64 offset = clear->offset;
+
+		if (dev->caps.intx_bit < 32)
+			offset += sizeof(__be32);
+		dev->intx_clear = dev->bus.ops->map(dev, clear->bar, offset,
 						    sizeof(__be32));
 		if (!dev->intx_clear)
 			return -ENOMEM;
@@ -229,14 +296,9 @@ static int route_events(struct cx3_dev *dev, u32 flags)
 	struct cx3_command command = {
 		.opcode = CX3_CMD_MAP_EQ,
 		.modifier = dev->eq_array[0].object.number | flags,
-		.in = BIT_ULL(CX3_EVENT_COMMAND) | BIT_ULL(CX3_EVENT_PORT_STATE) |
-		      BIT_ULL(CX3_EVENT_CONTEXT_FATAL) | BIT_ULL(CX3_EVENT_ECC) |
-		      BIT_ULL(CX3_EVENT_OVERHEATING),
+		.in = CX3_QP_EVENT_TYPES | CX3_OTHER_EVENT_TYPES,
 	};
-	int i;
 
-	for (i = 0; i < ARRAY_SIZE(object_events); i++)
-		command.in |= BIT_ULL(object_events[i].type);
 	if (dev->caps.flags & CX3_CAP_PORT_CHANGE_EVENT)
 		command.in |= BIT_ULL(CX3_EVENT_PORT_CHANGE);
 	if (dev->caps.cable_event)

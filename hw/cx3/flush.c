@@ -19,10 +19,7 @@ static void fail_qps(struct cx3_dev *dev)
 		wait_out_posts(&qp->sq);
 		wait_out_posts(&qp->rq);
 		/* Without it, draining such a QP sits out a long timeout. */
-		if (qp->ibqp.srq)
-			cx3_object_raise(object, CX3_QP_LAST_WQE, dev->wq);
-		else
-			cx3_qp_put(qp);
+		cx3_qp_raise_owed(qp);
 		cond_resched();
 	}
 }
@@ -31,7 +28,8 @@ static bool is_armed(const struct cx3_cq *cq)
 {
 	__be32 arm = cx3_cq_record(cq)->arm;
 
-	return arm && be32_get_bits(arm, CX3_ARM_SEQUENCE) == cx3_cq_sequence(cq);
+	return arm &&
+	       be32_get_bits(arm, CX3_ARM_SEQUENCE) == cx3_cq_sequence(cq);
 }
 
 static bool has_work(const struct cx3_cq *cq)

@@ -49,9 +49,9 @@ static int hcr_post(struct cx3_hcr_port *hcr, const struct cx3_command *command,
 	iowrite32be(lower_32_bits(command->out), &regs->out_low);
 	iowrite32be(FIELD_PREP(CX3_HCR_TOKEN, token), &regs->token);
 	hcr->toggle ^= CX3_HCR_TOGGLE;
-	iowrite32be(CX3_HCR_GO | mode | hcr->toggle |
-		    FIELD_PREP(CX3_HCR_OP_MODIFIER, command->op_modifier) |
-		    FIELD_PREP(CX3_HCR_OPCODE, command->opcode), &regs->control);
+	control = FIELD_PREP(CX3_HCR_OP_MODIFIER, command->op_modifier) |
+		  FIELD_PREP(CX3_HCR_OPCODE, command->opcode);
+	iowrite32be(control | mode | hcr->toggle | CX3_HCR_GO, &regs->control);
 	return 0;
 }
 
@@ -62,8 +62,10 @@ int cx3_hcr_run(struct cx3_hcr_port *hcr, struct cx3_command *command,
 	u32 control;
 	int err;
 
-	err = hcr_post(hcr, command, U16_MAX, 0, timeout) ?:
-	      hcr_wait(hcr, timeout, &control);
+	err = hcr_post(hcr, command, U16_MAX, 0, timeout);
+	if (err)
+		return err;
+	err = hcr_wait(hcr, timeout, &control);
 	if (err)
 		return err;
 	command->status = FIELD_GET(CX3_HCR_STATUS, control);

@@ -12,7 +12,7 @@ static u32 error_dwords(const struct cx3_dev *dev)
 }
 
 /* Returns the cause of death, or NULL. The mutex keeps a reset away. */
-static const char *examine(struct cx3_dev *dev)
+static const char *read_error_record(struct cx3_dev *dev)
 {
 	u32 record[CX3_MAX_ERROR_DWORDS], i;
 
@@ -27,15 +27,17 @@ static const char *examine(struct cx3_dev *dev)
 
 	for (i = 1; i < error_dwords(dev); i++)
 		record[i] = ioread32be(dev->error_buffer + i * sizeof(u32));
-	print_hex_dump(KERN_ERR, CX3_DRIVER_NAME ": error record ", DUMP_PREFIX_OFFSET,
-		       16, sizeof(u32), record, i * sizeof(u32), false);
+	print_hex_dump(KERN_ERR, CX3_DRIVER_NAME ": error record ",
+		       DUMP_PREFIX_OFFSET, 16, sizeof(u32), record,
+		       i * sizeof(u32), false);
 	return "firmware reports a fatal error";
 }
 
 static void check_health(struct work_struct *work)
 {
-	struct cx3_dev *dev = container_of(work, struct cx3_dev, health_work.work);
-	const char *cause = examine(dev);
+	struct cx3_dev *dev =
+		container_of(work, struct cx3_dev, health_work.work);
+	const char *cause = read_error_record(dev);
 
 	if (cause)
 		cx3_fail(dev, cause);

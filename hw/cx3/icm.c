@@ -24,7 +24,8 @@ static const struct {
 };
 
 /* A chunk's blocks always fit one command. Returns the list's new length. */
-static unsigned int list_blocks(struct cx3_page_block *list, unsigned int length,
+static unsigned int list_blocks(struct cx3_page_block *list,
+				unsigned int length,
 				const struct cx3_area *area, bool addressed,
 				u64 icm_address)
 {
@@ -90,7 +91,8 @@ static int map_opaque(struct cx3_dev *dev, const struct cx3_opaque_area *area,
 				return err;
 			length = 0;
 		}
-		length = list_blocks(dev->icm.page_list, length, chunk, false, 0);
+		length = list_blocks(dev->icm.page_list, length, chunk, false,
+				     0);
 	}
 	return send_page_list(dev, opcode, length);
 }
@@ -108,8 +110,9 @@ int cx3_firmware_start(struct cx3_dev *dev)
 		kfree(icm->page_list);
 		return err;
 	}
-	err = map_opaque(dev, &icm->firmware, CX3_CMD_MAP_FA) ?:
-	      cx3_fw_do(dev, CX3_CMD_RUN_FW, 0);
+	err = map_opaque(dev, &icm->firmware, CX3_CMD_MAP_FA);
+	if (!err)
+		err = cx3_fw_do(dev, CX3_CMD_RUN_FW, 0);
 	if (err)
 		cx3_firmware_stop(dev);
 	return err;
@@ -134,6 +137,7 @@ static int map_chunk(struct cx3_dev *dev, unsigned long index)
 	u64 left = dev->profile.icm_size - address;
 	struct cx3_icm *icm = &dev->icm;
 	struct cx3_icm_chunk *chunk;
+	unsigned int length;
 	int err;
 
 	chunk = kzalloc(sizeof(*chunk), GFP_KERNEL);
@@ -147,14 +151,21 @@ static int map_chunk(struct cx3_dev *dev, unsigned long index)
 	else
 		err = cx3_area_alloc(dev->bus.device, &chunk->area,
 				     CX3_ICM_CHUNK_SIZE);
-	err = err ?: xa_insert(&icm->chunks, index, chunk, GFP_KERNEL) ?:
-	      send_page_list(dev, CX3_CMD_MAP_ICM,
-			     list_blocks(icm->page_list, 0, &chunk->area, true,
-					 address));
-	if (err) {
-		xa_erase(&icm->chunks, index);
-		free_chunk(dev, chunk);
-	}
+	if (err)
+		goto free;
+	err = xa_insert(&icm->chunks, index, chunk, GFP_KERNEL);
+	if (err)
+		goto free;
+	length = list_blocks(icm->page_list, 0, &chunk->area, true, address);
+	err = send_page_list(dev, CX3_CMD_MAP_ICM, length);
+	if (err)
+		goto erase;
+	return 0;
+
+erase:
+	xa_erase(&icm->chunks, index);
+free:
+	free_chunk(dev, chunk);
 	return err;
 }
 
@@ -183,7 +194,8 @@ static void put_chunks(struct cx3_dev *dev, unsigned long index,
 	}
 }
 
-static u64 entry_address(struct cx3_dev *dev, enum cx3_icm_table_id id, u64 index)
+static u64 entry_address(struct cx3_dev *dev, enum cx3_icm_table_id id,
+			 u64 index)
 {
 	const struct cx3_table_layout *table = &dev->profile.tables[id];
 
@@ -199,8 +211,10 @@ static unsigned long chunk_after(u64 address)
 int cx3_icm_get(struct cx3_dev *dev, enum cx3_icm_table_id table, u32 first,
 		u32 count)
 {
-	unsigned long start = entry_address(dev, table, first) >> CX3_ICM_CHUNK_SHIFT;
-	unsigned long end = chunk_after(entry_address(dev, table, (u64)first + count));
+	unsigned long start = entry_address(dev, table, first) >>
+			      CX3_ICM_CHUNK_SHIFT;
+	unsigned long end =
+		chunk_after(entry_address(dev, table, (u64)first + count));
 	unsigned long index;
 
 	guard(mutex)(&dev->icm.mutex);
@@ -252,18 +266,21 @@ static void put_queues(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 		       u32 first, u32 count, unsigned int tables)
 {
 	while (tables--)
-		cx3_icm_put(dev, queue_tables[kind].tables[tables], first, count);
+		cx3_icm_put(dev, queue_tables[kind].tables[tables], first,
+			    count);
 	cx3_icm_put(dev, CX3_ICM_CMPT, cmpt_index(kind, first), count);
 }
 
 static int get_queues(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 		      u32 first, u32 count)
 {
-	int err = cx3_icm_get(dev, CX3_ICM_CMPT, cmpt_index(kind, first), count);
+	int err =
+		cx3_icm_get(dev, CX3_ICM_CMPT, cmpt_index(kind, first), count);
 	unsigned int i;
 
 	for (i = 0; !err && i < queue_tables[kind].count; i++) {
-		err = cx3_icm_get(dev, queue_tables[kind].tables[i], first, count);
+		err = cx3_icm_get(dev, queue_tables[kind].tables[i], first,
+				  count);
 		if (err)
 			put_queues(dev, kind, first, count, i);
 	}
@@ -273,15 +290,18 @@ static int get_queues(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 static u32 queue_index(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 		       u32 number)
 {
-	return number & (dev->profile.tables[queue_tables[kind].tables[0]].count - 1);
+	return number &
+	       (dev->profile.tables[queue_tables[kind].tables[0]].count - 1);
 }
 
-int cx3_icm_get_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind, u32 number)
+int cx3_icm_get_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind,
+		      u32 number)
 {
 	return get_queues(dev, kind, queue_index(dev, kind, number), 1);
 }
 
-void cx3_icm_put_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind, u32 number)
+void cx3_icm_put_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind,
+		       u32 number)
 {
 	put_queues(dev, kind, queue_index(dev, kind, number), 1,
 		   queue_tables[kind].count);
@@ -292,14 +312,27 @@ static int map_permanent_entries(struct cx3_dev *dev)
 {
 	const struct cx3_table_layout *tables = dev->profile.tables;
 	const struct cx3_table_caps *caps = dev->caps.tables;
+	int err;
 
-	return get_queues(dev, CX3_CMPT_QP, 0, caps[CX3_ICM_QPC].reserved) ?:
-	       get_queues(dev, CX3_CMPT_SRQ, 0, caps[CX3_ICM_SRQC].reserved) ?:
-	       get_queues(dev, CX3_CMPT_CQ, 0, caps[CX3_ICM_CQC].reserved) ?:
-	       get_queues(dev, CX3_CMPT_EQ, 0, tables[CX3_ICM_EQC].count) ?:
-	       cx3_icm_get(dev, CX3_ICM_MPT, 0, caps[CX3_ICM_MPT].reserved) ?:
-	       cx3_icm_get(dev, CX3_ICM_MTT, 0, caps[CX3_ICM_MTT].reserved) ?:
-	       cx3_icm_get(dev, CX3_ICM_MCG, 0, tables[CX3_ICM_MCG].count);
+	err = get_queues(dev, CX3_CMPT_QP, 0, caps[CX3_ICM_QPC].reserved);
+	if (err)
+		return err;
+	err = get_queues(dev, CX3_CMPT_SRQ, 0, caps[CX3_ICM_SRQC].reserved);
+	if (err)
+		return err;
+	err = get_queues(dev, CX3_CMPT_CQ, 0, caps[CX3_ICM_CQC].reserved);
+	if (err)
+		return err;
+	err = get_queues(dev, CX3_CMPT_EQ, 0, tables[CX3_ICM_EQC].count);
+	if (err)
+		return err;
+	err = cx3_icm_get(dev, CX3_ICM_MPT, 0, caps[CX3_ICM_MPT].reserved);
+	if (err)
+		return err;
+	err = cx3_icm_get(dev, CX3_ICM_MTT, 0, caps[CX3_ICM_MTT].reserved);
+	if (err)
+		return err;
+	return cx3_icm_get(dev, CX3_ICM_MCG, 0, tables[CX3_ICM_MCG].count);
 }
 
 int cx3_icm_start(struct cx3_dev *dev)
@@ -314,11 +347,14 @@ int cx3_icm_start(struct cx3_dev *dev)
 	cx3_mutex_init(&icm->mutex, CX3_RANK_RESOURCE);
 	xa_init(&icm->chunks);
 	err = cx3_cmd_run(dev, &set_size);
-	err = err ?: alloc_opaque(dev, &icm->auxiliary, set_size.out);
 	if (err)
 		return err;
-	err = map_opaque(dev, &icm->auxiliary, CX3_CMD_MAP_ICM_AUX) ?:
-	      map_permanent_entries(dev);
+	err = alloc_opaque(dev, &icm->auxiliary, set_size.out);
+	if (err)
+		return err;
+	err = map_opaque(dev, &icm->auxiliary, CX3_CMD_MAP_ICM_AUX);
+	if (!err)
+		err = map_permanent_entries(dev);
 	if (err)
 		cx3_icm_stop(dev);
 	return err;

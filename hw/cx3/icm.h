@@ -50,7 +50,9 @@ void *cx3_icm_entry(struct cx3_dev *dev, enum cx3_icm_table_id table, u32 index,
 		    size_t *contiguous);
 
 /* All the entries that a QP, an SRQ or a CQ needs. */
-int cx3_icm_get_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind, u32 number);
-void cx3_icm_put_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind, u32 number);
+int cx3_icm_get_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind,
+		      u32 number);
+void cx3_icm_put_queue(struct cx3_dev *dev, enum cx3_cmpt_section kind,
+		       u32 number);
 
 #endif

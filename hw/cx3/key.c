@@ -20,11 +20,13 @@ static int reserve_entry(struct cx3_dev *dev, struct cx3_key *key)
 	return err;
 }
 
-int cx3_key_enable(struct cx3_dev *dev, struct cx3_key *key, struct cx3_mpt *entry)
+int cx3_key_enable(struct cx3_dev *dev, struct cx3_key *key,
+		   struct cx3_mpt *entry)
 {
 	int err;
 
-	entry->rotated_key = cpu_to_be32(ror32(cx3_key_value(key), CX3_KEY_TAG_BITS));
+	entry->rotated_key =
+		cpu_to_be32(ror32(cx3_key_value(key), CX3_KEY_TAG_BITS));
 	err = cx3_fw_write(dev, CX3_CMD_SW2HW_MPT, key_index(dev, key), entry,
 			   sizeof(*entry));
 	key->live = !err;
@@ -50,7 +52,8 @@ int cx3_key_disable(struct cx3_dev *dev, struct cx3_key *key)
 	return 0;
 }
 
-int cx3_key_create(struct cx3_dev *dev, struct cx3_key *key, struct cx3_mpt *entry)
+int cx3_key_create(struct cx3_dev *dev, struct cx3_key *key,
+		   struct cx3_mpt *entry)
 {
 	int err = reserve_entry(dev, key);
 

@@ -21,7 +21,8 @@ static bool is_for_firmware(const struct ib_mad_hdr *header)
 	case IB_MGMT_CLASS_SUBN_LID_ROUTED:
 	case IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE:
 		/* SMInfo belongs to a subnet manager on this host. */
-		return (is_request || header->method == IB_MGMT_METHOD_TRAP_REPRESS) &&
+		return (is_request ||
+			header->method == IB_MGMT_METHOD_TRAP_REPRESS) &&
 		       header->attr_id != IB_SMP_ATTR_SM_INFO;
 	case IB_MGMT_CLASS_PERF_MGMT:
 	case IB_MGMT_CLASS_CONG_MGMT:
@@ -38,8 +39,9 @@ static void describe_origin(struct cx3_mad_request *request,
 {
 	request->local_qpn = cpu_to_be32(wc->qp->qp_num);
 	request->remote_qpn = cpu_to_be32(wc->src_qp);
-	request->link = cpu_to_be32(FIELD_PREP(CX3_MAD_SL, wc->sl) |
-				    FIELD_PREP(CX3_MAD_PATH_BITS, wc->dlid_path_bits));
+	request->link =
+		cpu_to_be32(FIELD_PREP(CX3_MAD_SL, wc->sl) |
+			    FIELD_PREP(CX3_MAD_PATH_BITS, wc->dlid_path_bits));
 	request->pkey_index = cpu_to_be32(wc->pkey_index);
 	if (grh && wc->wc_flags & IB_WC_GRH) {
 		request->link |= cpu_to_be32(CX3_MAD_HAS_GRH);
@@ -48,9 +50,9 @@ static void describe_origin(struct cx3_mad_request *request,
 }
 
 /* Firmware can check a key only if it knows whom to report. */
-static int ask_firmware(struct cx3_port *port, int flags, const struct ib_wc *wc,
-			const struct ib_grh *grh, const struct ib_mad *in,
-			struct ib_mad *out)
+static int ask_firmware(struct cx3_port *port, int flags,
+			const struct ib_wc *wc, const struct ib_grh *grh,
+			const struct ib_mad *in, struct ib_mad *out)
 {
 	struct cx3_mad_request request = {};
 	struct cx3_command command = {
@@ -70,7 +72,8 @@ static int ask_firmware(struct cx3_port *port, int flags, const struct ib_wc *wc
 		command.op_modifier |= CX3_OP_MAD_SKIP_BKEY;
 	if (wc) {
 		command.op_modifier |= CX3_OP_MAD_HAS_ORIGIN;
-		command.modifier |= FIELD_PREP(CX3_IN_MAD_SLID, ib_lid_cpu16(wc->slid));
+		command.modifier |=
+			FIELD_PREP(CX3_IN_MAD_SLID, ib_lid_cpu16(wc->slid));
 		describe_origin(&request, wc, grh);
 	}
 	return cx3_cmd_run(port->dev, &command);
@@ -81,7 +84,8 @@ static bool firmware_reports_changes(const struct cx3_port *port)
 	return port->dev->caps.flags & CX3_CAP_PORT_CHANGE_EVENT;
 }
 
-static void snoop_port_info(struct cx3_port *port, const struct ib_port_info *old,
+static void snoop_port_info(struct cx3_port *port,
+			    const struct ib_port_info *old,
 			    const struct ib_port_info *new)
 {
 	if (new->lid != old->lid)
@@ -103,7 +107,8 @@ static void snoop(struct cx3_port *port, const struct ib_smp *set,
 		return;
 
 	if (set->attr_id == IB_SMP_ATTR_PORT_INFO)
-		snoop_port_info(port, old, (const struct ib_port_info *)set->data);
+		snoop_port_info(port, old,
+				(const struct ib_port_info *)set->data);
 	else if (set->attr_id == IB_SMP_ATTR_PKEY_TABLE)
 		cx3_port_raise(port, CX3_PORT_PKEYS_CHANGED);
 	else if (set->attr_id == IB_SMP_ATTR_GUID_INFO)
@@ -125,9 +130,9 @@ static void send_trap(struct ib_mad_agent *agent, struct rdma_ah_attr *manager,
 	ah = rdma_create_ah(agent->qp->pd, manager, RDMA_CREATE_AH_SLEEPABLE);
 	if (IS_ERR(ah))
 		return;
-	buffer = ib_create_send_mad(agent, agent->qp->qp_num, 0, 0, IB_MGMT_MAD_HDR,
-				    IB_MGMT_MAD_DATA, GFP_KERNEL,
-				    IB_MGMT_BASE_VERSION);
+	buffer = ib_create_send_mad(agent, agent->qp->qp_num, 0, 0,
+				    IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA,
+				    GFP_KERNEL, IB_MGMT_BASE_VERSION);
 	if (!IS_ERR(buffer)) {
 		memcpy(buffer->mad, trap, sizeof(*trap));
 		buffer->ah = ah;
@@ -150,16 +155,19 @@ static void forward_trap(struct cx3_port *port, const struct ib_mad *trap)
 		return;
 	rdma_ah_set_port_num(&manager, port->number);
 	rdma_ah_set_dlid(&manager, be16_to_cpu(info.sm_lid));
-	rdma_ah_set_sl(&manager, FIELD_GET(GENMASK(3, 0), info.neighbormtu_mastersmsl));
+	rdma_ah_set_sl(&manager,
+		       FIELD_GET(GENMASK(3, 0), info.neighbormtu_mastersmsl));
 
 	guard(mutex)(&port->mutex);
-	agent = port->trap_agents[is_subnet(&trap->mad_hdr) ? IB_QPT_SMI : IB_QPT_GSI];
+	agent = port->trap_agents[is_subnet(&trap->mad_hdr) ? IB_QPT_SMI :
+							      IB_QPT_GSI];
 	if (agent)
 		send_trap(agent, &manager, trap);
 }
 
-static int answer_subnet(struct cx3_port *port, int flags, const struct ib_wc *wc,
-			 const struct ib_mad *in, struct ib_mad *out)
+static int answer_subnet(struct cx3_port *port, int flags,
+			 const struct ib_wc *wc, const struct ib_mad *in,
+			 struct ib_mad *out)
 {
 	const struct ib_smp *request = (const struct ib_smp *)in;
 	bool is_set = request->method == IB_MGMT_METHOD_SET;
@@ -170,7 +178,8 @@ static int answer_subnet(struct cx3_port *port, int flags, const struct ib_wc *w
 
 	if (is_set && request->attr_id == IB_SMP_ATTR_PORT_INFO &&
 	    !firmware_reports_changes(port))
-		cx3_port_get(port, IB_SMP_ATTR_PORT_INFO, port->number, &old, sizeof(old));
+		cx3_port_get(port, IB_SMP_ATTR_PORT_INFO, port->number, &old,
+			     sizeof(old));
 	err = ask_firmware(port, flags, wc, NULL, in, out);
 	if (err)
 		return err;
@@ -179,7 +188,8 @@ static int answer_subnet(struct cx3_port *port, int flags, const struct ib_wc *w
 		snoop(port, request, &old);
 	if (!response->status && request->attr_id == IB_SMP_ATTR_NODE_DESC) {
 		guard(mutex)(&dev->description_mutex);
-		memcpy(response->data, dev->ibdev.node_desc, IB_DEVICE_NODE_DESC_MAX);
+		memcpy(response->data, dev->ibdev.node_desc,
+		       IB_DEVICE_NODE_DESC_MAX);
 	}
 	if (request->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
 		response->status |= IB_SMP_DIRECTION;
@@ -196,8 +206,12 @@ static int cx3_process_mad(struct ib_device *ibdev, int flags, u32 number,
 	bool is_repress = header->method == IB_MGMT_METHOD_TRAP_REPRESS;
 	int err;
 
-	/* Firmware delivers its own traps with no source LID. */
-	if (header->method == IB_MGMT_METHOD_TRAP && wc && !wc->slid) {
+	/*
+	 * Firmware delivers its own traps with no source LID, and never by
+	 * directed route. ib_mad would hand such a one straight back to us.
+	 */
+	if (header->method == IB_MGMT_METHOD_TRAP && wc && !wc->slid &&
+	    header->mgmt_class != IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE) {
 		forward_trap(port, in);
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	}
@@ -234,8 +248,9 @@ int cx3_traps_start(struct cx3_dev *dev)
 		for (type = IB_QPT_SMI; type <= IB_QPT_GSI; type++) {
 			struct ib_mad_agent *agent;
 
-			agent = ib_register_mad_agent(&dev->ibdev, number, type, NULL,
-						      0, trap_sent, NULL, NULL, 0);
+			agent = ib_register_mad_agent(&dev->ibdev, number, type,
+						      NULL, 0, trap_sent, NULL,
+						      NULL, 0);
 			if (IS_ERR(agent)) {
 				cx3_traps_stop(dev);
 				return PTR_ERR(agent);

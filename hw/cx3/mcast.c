@@ -37,7 +37,8 @@ static u32 entry_size(const struct cx3_dev *dev)
 u32 cx3_mcast_max_members(const struct cx3_dev *dev)
 {
 	return min_t(u32, dev->caps.group_members,
-		     (entry_size(dev) - sizeof(struct cx3_mcg)) / sizeof(__be32));
+		     (entry_size(dev) - sizeof(struct cx3_mcg)) /
+			     sizeof(__be32));
 }
 
 static u32 member_count(const struct group *group)
@@ -52,9 +53,12 @@ static u32 successor(const struct group *group)
 
 static int read_entry(struct cx3_dev *dev, struct group *group, u32 index)
 {
-	int err = cx3_fw_read(dev, CX3_CMD_READ_MCG, index, group->entry, entry_size(dev));
+	int err = cx3_fw_read(dev, CX3_CMD_READ_MCG, index, group->entry,
+			      entry_size(dev));
 
-	return err ?: member_count(group) > cx3_mcast_max_members(dev) ? -EIO : 0;
+	if (!err && member_count(group) > cx3_mcast_max_members(dev))
+		return -EIO;
+	return err;
 }
 
 static int write_entry(struct cx3_dev *dev, const struct group *group)
@@ -64,7 +68,8 @@ static int write_entry(struct cx3_dev *dev, const struct group *group)
 }
 
 /* Ends at the group, at its empty bucket, or at the last entry of its chain. */
-static int search(struct cx3_dev *dev, const union ib_gid *mgid, bool *exists)
+static int find_group(struct cx3_dev *dev, const union ib_gid *mgid,
+		      bool *exists)
 {
 	struct cx3_command hash = {
 		.opcode = CX3_CMD_MGID_HASH,
@@ -82,7 +87,8 @@ static int search(struct cx3_dev *dev, const union ib_gid *mgid, bool *exists)
 		mcast->found.index = index;
 		err = read_entry(dev, &mcast->found, index);
 		*exists = member_count(&mcast->found) &&
-			  !memcmp(mcast->found.entry->mgid, mgid->raw, sizeof(mgid->raw));
+			  !memcmp(mcast->found.entry->mgid, mgid->raw,
+				  sizeof(mgid->raw));
 		index = successor(&mcast->found);
 		if (*exists || !index || !member_count(&mcast->found))
 			break;
@@ -102,17 +108,19 @@ static u32 find_member(const struct group *group, u32 qpn)
 	return i;
 }
 
-static int add_member(struct cx3_dev *dev, struct group *group, const struct cx3_qp *qp)
+static int add_member(struct cx3_dev *dev, struct group *group,
+		      const struct cx3_qp *qp)
 {
-	bool blocks = qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	u32 member = qp->object.number;
 	u32 count = member_count(group);
 
 	if (find_member(group, qp->object.number) < count)
 		return 0;
 	if (count == cx3_mcast_max_members(dev))
 		return -ENOMEM;
-	group->entry->members[count] = cpu_to_be32(qp->object.number |
-						   (blocks ? CX3_MCG_BLOCK_LOOPBACK : 0));
+	if (qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK)
+		member |= CX3_MCG_BLOCK_LOOPBACK;
+	group->entry->members[count] = cpu_to_be32(member);
 	group->entry->count = cpu_to_be32(count + 1);
 	return write_entry(dev, group);
 }
@@ -136,8 +144,11 @@ static int extend_chain(struct cx3_dev *dev, const union ib_gid *mgid,
 	err = cx3_number_alloc(&mcast->overflow, &mcast->found.index);
 	if (err)
 		return err;
-	mcast->before.entry->next = be32_encode_bits(mcast->found.index, CX3_MCG_NEXT);
-	err = start_group(dev, &mcast->found, mgid, qp) ?: write_entry(dev, &mcast->before);
+	mcast->before.entry->next =
+		be32_encode_bits(mcast->found.index, CX3_MCG_NEXT);
+	err = start_group(dev, &mcast->found, mgid, qp);
+	if (!err)
+		err = write_entry(dev, &mcast->before);
 	if (err)
 		cx3_number_free(&mcast->overflow, mcast->found.index);
 	return err;
@@ -152,7 +163,7 @@ static int cx3_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 	int err;
 
 	guard(mutex)(&mcast->mutex);
-	err = search(dev, mgid, &exists);
+	err = find_group(dev, mgid, &exists);
 	if (err)
 		return err;
 	if (exists)
@@ -178,7 +189,8 @@ static int end_group(struct cx3_dev *dev)
 		freed = successor(group);
 		memset(group->entry, 0, entry_size(dev));
 		err = freed ? read_entry(dev, group, freed) : 0;
-		err = err ?: write_entry(dev, group);
+		if (!err)
+			err = write_entry(dev, group);
 	}
 	if (!err && freed)
 		cx3_number_free(&mcast->overflow, freed);
@@ -192,7 +204,7 @@ static int remove_member(struct cx3_dev *dev, const union ib_gid *mgid, u32 qpn)
 	bool exists;
 	int err;
 
-	err = search(dev, mgid, &exists);
+	err = find_group(dev, mgid, &exists);
 	if (err)
 		return err;
 	count = member_count(group);

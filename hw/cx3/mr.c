@@ -31,7 +31,8 @@ static struct cx3_mpt valid_entry(const struct cx3_region *region)
 	struct cx3_mpt entry = region_entry(region, flags);
 
 	entry.start = cpu_to_be64(region->iova);
-	entry.length = cpu_to_be64(region->umem ? region->umem->length : U64_MAX);
+	entry.length =
+		cpu_to_be64(region->umem ? region->umem->length : U64_MAX);
 	entry.page_shift = cpu_to_be32(region->umem ? region->mtt.page_shift :
 						      CX3_PAGE_SHIFT);
 	return entry;
@@ -85,11 +86,12 @@ static void mr_free(struct cx3_dev *dev, struct cx3_mr *mr)
 	kfree(mr);
 }
 
-/* The end of every creation. If that has failed so far, @err says how. */
+/* The last step of every creation. Frees @mr if it fails. */
 static struct ib_mr *mr_finish(struct cx3_dev *dev, struct cx3_mr *mr,
-			       struct cx3_mpt *entry, int err)
+			       struct cx3_mpt *entry)
 {
-	err = err ?: cx3_key_create(dev, &mr->key, entry);
+	int err = cx3_key_create(dev, &mr->key, entry);
+
 	if (err) {
 		mr_free(dev, mr);
 		return ERR_PTR(err);
@@ -107,11 +109,12 @@ static struct ib_mr *cx3_get_dma_mr(struct ib_pd *ibpd, int access)
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 	entry = valid_entry(&mr->region);
-	return mr_finish(to_cx3_dev(ibpd->device), mr, &entry, 0);
+	return mr_finish(to_cx3_dev(ibpd->device), mr, &entry);
 }
 
 static struct ib_mr *cx3_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
-				     u64 iova, int access, struct ib_udata *udata)
+				     u64 iova, int access,
+				     struct ib_udata *udata)
 {
 	struct cx3_dev *dev = to_cx3_dev(ibpd->device);
 	struct cx3_mr *mr = mr_alloc(ibpd, access);
@@ -122,9 +125,14 @@ static struct ib_mr *cx3_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 		return ERR_CAST(mr);
 	mr->region.iova = iova;
 	err = region_pin(dev, &mr->region, start, length);
+	if (err) {
+		mr_free(dev, mr);
+		return ERR_PTR(err);
+	}
+
 	entry = valid_entry(&mr->region);
 	mr->ibmr.page_size = BIT(mr->region.mtt.page_shift);
-	return mr_finish(dev, mr, &entry, err);
+	return mr_finish(dev, mr, &entry);
 }
 
 /* If the new entry is refused, the old one comes back. */
@@ -154,7 +162,8 @@ static struct ib_mr *cx3_rereg_user_mr(struct ib_mr *ibmr, int changes,
 	struct cx3_region other = mr->region;
 	int err = 0;
 
-	if (!other.umem || (changes & IB_MR_REREG_ACCESS && access & ~CX3_KNOWN_ACCESS))
+	if (!other.umem ||
+	    (changes & IB_MR_REREG_ACCESS && access & ~CX3_KNOWN_ACCESS))
 		return ERR_PTR(-EOPNOTSUPP);
 	if (changes & IB_MR_REREG_PD)
 		other.pd = cx3_pd_number(ibpd);
@@ -164,7 +173,8 @@ static struct ib_mr *cx3_rereg_user_mr(struct ib_mr *ibmr, int changes,
 		other.iova = iova;
 		err = region_pin(dev, &other, start, length);
 	} else if (ib_access_writable(other.access) && !other.umem->writable) {
-		err = region_pin(dev, &other, other.umem->address, other.umem->length);
+		err = region_pin(dev, &other, other.umem->address,
+				 other.umem->length);
 	}
 	if (err)
 		return ERR_PTR(err);
@@ -195,13 +205,21 @@ static struct ib_mr *cx3_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
 		return ERR_CAST(mr);
 
 	mr->max_pages = max_pages;
-	err = cx3_small_alloc(dev, &mr->page_list, max_pages * CX3_MTT_SIZE) ?:
-	      cx3_mtt_alloc(dev, &mr->region.mtt, roundup_pow_of_two(max_pages));
-	entry = region_entry(&mr->region, FIELD_PREP(CX3_MPT_STATUS, CX3_MPT_FREE));
+	err = cx3_small_alloc(dev, &mr->page_list, max_pages * CX3_MTT_SIZE);
+	if (!err)
+		err = cx3_mtt_alloc(dev, &mr->region.mtt,
+				    roundup_pow_of_two(max_pages));
+	if (err) {
+		mr_free(dev, mr);
+		return ERR_PTR(err);
+	}
+
+	entry = region_entry(&mr->region,
+			     FIELD_PREP(CX3_MPT_STATUS, CX3_MPT_FREE));
 	entry.pd |= cpu_to_be32(CX3_MPT_FAST_REG | CX3_MPT_REMOTE_GRANTABLE |
 				CX3_MPT_INVALIDATE | CX3_MPT_REMOTE_INVALIDATE);
 	entry.mtt_capacity = cpu_to_be32(mr->region.mtt.count);
-	return mr_finish(dev, mr, &entry, err);
+	return mr_finish(dev, mr, &entry);
 }
 
 static int list_page(struct ib_mr *ibmr, u64 address)

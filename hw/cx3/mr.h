@@ -16,9 +16,11 @@ static inline u32 cx3_key_value(const struct cx3_key *key)
 	return key->number << CX3_KEY_TAG_BITS;
 }
 
-int cx3_key_enable(struct cx3_dev *dev, struct cx3_key *key, struct cx3_mpt *entry);
+int cx3_key_enable(struct cx3_dev *dev, struct cx3_key *key,
+		   struct cx3_mpt *entry);
 int cx3_key_disable(struct cx3_dev *dev, struct cx3_key *key);
-int cx3_key_create(struct cx3_dev *dev, struct cx3_key *key, struct cx3_mpt *entry);
+int cx3_key_create(struct cx3_dev *dev, struct cx3_key *key,
+		   struct cx3_mpt *entry);
 int cx3_key_destroy(struct cx3_dev *dev, struct cx3_key *key);
 
 /* The access bits of an entry's flags, for those of the verbs. */

@@ -19,7 +19,8 @@ static inline void mtt_write(struct cx3_dev *dev, struct mtt_writer *writer,
 	if (unlikely(!writer->room)) {
 		size_t bytes;
 
-		writer->next = cx3_icm_entry(dev, CX3_ICM_MTT, writer->index, &bytes);
+		writer->next =
+			cx3_icm_entry(dev, CX3_ICM_MTT, writer->index, &bytes);
 		writer->room = bytes / CX3_MTT_SIZE;
 		writer->index += writer->room;
 	}
@@ -65,7 +66,8 @@ void cx3_mtt_free(struct cx3_dev *dev, struct cx3_mtt *mtt)
 int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
 		     struct ib_umem *umem, u64 iova)
 {
-	unsigned long page_size = ib_umem_find_best_pgsz(umem, CX3_PAGE_SIZES, iova);
+	unsigned long page_size =
+		ib_umem_find_best_pgsz(umem, CX3_PAGE_SIZES, iova);
 	struct mtt_writer writer = {};
 	struct ib_block_iter block;
 	int err;
@@ -83,7 +85,8 @@ int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
 	return 0;
 }
 
-int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer, size_t size)
+int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer,
+		     size_t size)
 {
 	const struct cx3_area *area = &buffer->area;
 	struct mtt_writer writer = {};
@@ -91,8 +94,9 @@ int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer, size_t size
 	int err;
 
 	*buffer = (struct cx3_buffer) {};
-	err = cx3_area_alloc(dev->bus.device, &buffer->area, size) ?:
-	      cx3_mtt_alloc(dev, &buffer->mtt, cx3_area_blocks(area));
+	err = cx3_area_alloc(dev->bus.device, &buffer->area, size);
+	if (!err)
+		err = cx3_mtt_alloc(dev, &buffer->mtt, cx3_area_blocks(area));
 	if (err) {
 		cx3_buffer_free(dev, buffer);
 		return err;
@@ -138,10 +142,12 @@ struct cx3_buffer_ref cx3_buffer_ref(const struct cx3_buffer *buffer)
 {
 	u64 offset = cx3_mtt_offset(&buffer->mtt);
 
-	return (struct cx3_buffer_ref) {
-		.page = be32_encode_bits(buffer->mtt.page_shift - CX3_PAGE_SHIFT,
+	return (struct cx3_buffer_ref){
+		.page = be32_encode_bits(buffer->mtt.page_shift -
+						 CX3_PAGE_SHIFT,
 					 CX3_BUFFER_LOG_PAGE) |
-			be32_encode_bits(upper_32_bits(offset), CX3_BUFFER_MTT_HIGH),
+			be32_encode_bits(upper_32_bits(offset),
+					 CX3_BUFFER_MTT_HIGH),
 		.mtt_low = cpu_to_be32(lower_32_bits(offset)),
 	};
 }

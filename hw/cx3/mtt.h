@@ -31,7 +31,8 @@ struct cx3_buffer {
 	struct cx3_mtt mtt;
 };
 
-int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer, size_t size);
+int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer,
+		     size_t size);
 int cx3_buffer_pin(struct cx3_dev *dev, struct cx3_buffer *buffer, u64 address,
 		   size_t size, int access);
 void cx3_buffer_free(struct cx3_dev *dev, struct cx3_buffer *buffer);

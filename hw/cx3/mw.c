@@ -26,7 +26,8 @@ static int cx3_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 		offered = dev->caps.memory_flags & CX3_CAP_WINDOWS_2;
 		entry.flags = be32_encode_bits(CX3_MPT_FREE, CX3_MPT_STATUS);
 		entry.window_qp = cpu_to_be32(CX3_MPT_TIED_TO_QP);
-		entry.pd |= cpu_to_be32(CX3_MPT_INVALIDATE | CX3_MPT_REMOTE_INVALIDATE);
+		entry.pd |= cpu_to_be32(CX3_MPT_INVALIDATE |
+					CX3_MPT_REMOTE_INVALIDATE);
 	}
 	if (!offered)
 		return -EOPNOTSUPP;

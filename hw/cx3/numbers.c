@@ -43,7 +43,8 @@ static int take_index(struct cx3_numbers *numbers)
 	int index = -ENOSPC;
 
 	if (numbers->generation_mask && start < end)
-		index = ida_alloc_range(&numbers->ida, start, end - 1, GFP_KERNEL);
+		index = ida_alloc_range(&numbers->ida, start, end - 1,
+					GFP_KERNEL);
 	if (index == -ENOSPC && numbers->first < numbers->limit)
 		index = ida_alloc_range(&numbers->ida, numbers->first,
 					numbers->limit - 1, GFP_KERNEL);

@@ -46,25 +46,37 @@ static int take_reset_semaphore(struct cx3_pci *pci)
  * The reset wipes config space. The PCI core saves only the header and the
  * capabilities, and so never touches the window into the chip.
  */
-static int reset_chip(struct cx3_pci *pci)
+static int reset_chip(struct cx3_dev *dev)
 {
+	struct cx3_pci *pci = to_cx3_pci(dev);
 	struct pci_dev *pdev = pci->pdev;
 	bool present;
 	int err;
 
-	err = pci_save_state(pdev) ?: take_reset_semaphore(pci);
+	err = pci_save_state(pdev);
+	if (err)
+		return err;
+	err = take_reset_semaphore(pci);
 	if (err)
 		return err;
 
-	/* Any access in the next second can end in an abort that stops the host. */
+	/*
+	 * Any access in the next second can end in an abort that stops the
+	 * host.
+	 */
 	pci_cfg_access_lock(pdev);
-	iowrite32be(CX3_RESET_CHIP, pci->control + CX3_REG_RESET);
+	scoped_guard(spinlock_irqsave, &dev->doorbell_lock) {
+		dev->bus.in_reset = true;
+		iowrite32be(CX3_RESET_CHIP, pci->control + CX3_REG_RESET);
+	}
 	msleep(CX3_RESET_QUIET_MS);
-	err = read_poll_timeout(pci_device_is_present, present, present, CX3_POLL_US,
-				CX3_RESET_TIMEOUT_US, false, pdev);
+	err = read_poll_timeout(pci_device_is_present, present, present,
+				CX3_POLL_US, CX3_RESET_TIMEOUT_US, false, pdev);
 	if (!err)
 		pci_restore_state(pdev);
 	pci_cfg_access_unlock(pdev);
+	scoped_guard(spinlock_irqsave, &dev->doorbell_lock)
+		dev->bus.in_reset = false;
 	pci->hcr.toggle = 0;
 	return err;
 }
@@ -76,7 +88,7 @@ static int cx3_pci_reset(struct cx3_dev *dev)
 	int err;
 
 	pci_clear_master(pci->pdev);
-	err = reset_chip(pci);
+	err = reset_chip(dev);
 	if (!err)
 		pci_set_master(pci->pdev);
 	return err;
@@ -89,7 +101,9 @@ static void cx3_pci_halt(struct cx3_dev *dev)
 
 	if (pci_channel_offline(pci->pdev) || !pci_device_is_present(pci->pdev))
 		return;
-	if (reset_chip(pci))
+	/* Doorbells are rung under spinlocks. Later ones see dev->failed. */
+	synchronize_rcu();
+	if (reset_chip(dev))
 		pci_err(pci->pdev, "the card does not take a reset\n");
 	pci_clear_master(pci->pdev);
 	pci_wait_for_pending_transaction(pci->pdev);
@@ -100,13 +114,15 @@ static int cx3_pci_run_command(struct cx3_dev *dev, struct cx3_command *command)
 	return cx3_hcr_run(&to_cx3_pci(dev)->hcr, command, dev->cmd.timeout);
 }
 
-static int cx3_pci_start_command(struct cx3_dev *dev, const struct cx3_command *command,
-				 u16 token)
+static int cx3_pci_start_command(struct cx3_dev *dev,
+				 const struct cx3_command *command, u16 token)
 {
-	return cx3_hcr_start(&to_cx3_pci(dev)->hcr, command, token, dev->cmd.timeout);
+	return cx3_hcr_start(&to_cx3_pci(dev)->hcr, command, token,
+			     dev->cmd.timeout);
 }
 
-static void __iomem *cx3_pci_map(struct cx3_dev *dev, int bar, u64 offset, size_t size)
+static void __iomem *cx3_pci_map(struct cx3_dev *dev, int bar, u64 offset,
+				 size_t size)
 {
 	struct pci_dev *pdev = to_cx3_pci(dev)->pdev;
 
@@ -129,7 +145,8 @@ static int cx3_pci_alloc_vectors(struct cx3_dev *dev, unsigned int count)
 	pci->irq_names = kcalloc(count, sizeof(*pci->irq_names), GFP_KERNEL);
 	if (!pci->irq_names)
 		return -ENOMEM;
-	granted = pci_alloc_irq_vectors(pci->pdev, 1, count, PCI_IRQ_MSIX | PCI_IRQ_INTX);
+	granted = pci_alloc_irq_vectors(pci->pdev, 1, count,
+					PCI_IRQ_MSIX | PCI_IRQ_INTX);
 	if (granted < 0)
 		kfree(pci->irq_names);
 	dev->bus.uses_intx = !pci->pdev->msix_enabled;
@@ -151,8 +168,8 @@ static int cx3_pci_attach_irq(struct cx3_dev *dev, unsigned int vector,
 	unsigned int cpu;
 	int err;
 
-	snprintf(pci->irq_names[vector], CX3_IRQ_NAME_SIZE, "cx3-%u@pci:%s", vector,
-		 pci_name(pci->pdev));
+	snprintf(pci->irq_names[vector], CX3_IRQ_NAME_SIZE, "cx3-%u@pci:%s",
+		 vector, pci_name(pci->pdev));
 	err = request_irq(irq, handler, dev->bus.uses_intx ? IRQF_SHARED : 0,
 			  pci->irq_names[vector], data);
 	if (err || !vector)
@@ -162,7 +179,8 @@ static int cx3_pci_attach_irq(struct cx3_dev *dev, unsigned int vector,
 	return 0;
 }
 
-static void cx3_pci_detach_irq(struct cx3_dev *dev, unsigned int vector, void *data)
+static void cx3_pci_detach_irq(struct cx3_dev *dev, unsigned int vector,
+			       void *data)
 {
 	int irq = pci_irq_vector(to_cx3_pci(dev)->pdev, vector);
 
@@ -203,9 +221,13 @@ static int enable_function(struct cx3_pci *pci)
 	    pci_resource_len(pdev, CX3_BAR_CONTROL) < CX3_CONTROL_BAR_SIZE)
 		return -ENXIO;
 
-	err = pcim_iomap_regions(pdev, BIT(CX3_BAR_CONTROL), CX3_DRIVER_NAME) ?:
-	      pcim_request_region(pdev, CX3_BAR_UAR, CX3_DRIVER_NAME) ?:
-	      dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+	err = pcim_iomap_regions(pdev, BIT(CX3_BAR_CONTROL), CX3_DRIVER_NAME);
+	if (err)
+		return err;
+	err = pcim_request_region(pdev, CX3_BAR_UAR, CX3_DRIVER_NAME);
+	if (err)
+		return err;
+	err = dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
 	if (err)
 		return err;
 	dma_set_max_seg_size(&pdev->dev, SZ_1G);
@@ -217,7 +239,8 @@ static int enable_function(struct cx3_pci *pci)
 /* Reading the semaphore takes it, so it is read only once. */
 static bool take_ownership(struct cx3_pci *pci)
 {
-	return ioread32be(pci->control + CX3_REG_OWNER_SEMAPHORE) == CX3_SEMAPHORE_FREE;
+	return ioread32be(pci->control + CX3_REG_OWNER_SEMAPHORE) ==
+	       CX3_SEMAPHORE_FREE;
 }
 
 static void release_ownership(struct cx3_pci *pci)
@@ -256,10 +279,12 @@ static int start_device(struct cx3_pci *pci)
 	}
 
 	pci_set_drvdata(pdev, dev);
-	pci_info(pdev, "%s: firmware %u.%u.%u, %u InfiniBand port%s, %u completion vector%s\n",
+	pci_info(pdev,
+		 "%s: firmware %u.%u.%u, %u InfiniBand port%s, %u completion vector%s\n",
 		 dev_name(&dev->ibdev.dev), dev->caps.major, dev->caps.minor,
-		 dev->caps.subminor, dev->caps.ports, str_plural(dev->caps.ports),
-		 dev->eq_count - 1, str_plural(dev->eq_count - 1));
+		 dev->caps.subminor, dev->caps.ports,
+		 str_plural(dev->caps.ports), dev->eq_count - 1,
+		 str_plural(dev->eq_count - 1));
 	return 0;
 }
 
@@ -269,7 +294,8 @@ static int cx3_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	int err;
 
 	if (id->driver_data == CX3_VIRTUAL || pdev->is_virtfn) {
-		pci_err(pdev, "this is a virtual function, which only mlx4_core can drive\n");
+		pci_err(pdev,
+			"this is a virtual function, which only mlx4_core can drive\n");
 		return -ENODEV;
 	}
 	pci = devm_kzalloc(&pdev->dev, sizeof(*pci), GFP_KERNEL);
@@ -278,7 +304,8 @@ static int cx3_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	pci->pdev = pdev;
 	err = enable_function(pci);
 	if (err)
-		return dev_err_probe(&pdev->dev, err, "cannot enable the PCI function\n");
+		return dev_err_probe(&pdev->dev, err,
+				     "cannot enable the PCI function\n");
 	if (!take_ownership(pci))
 		return dev_err_probe(&pdev->dev, -EBUSY,
 				     "another function or driver owns the card\n");
@@ -313,6 +340,17 @@ static void cx3_shutdown(struct pci_dev *pdev)
 	release_ownership(to_cx3_pci(dev));
 }
 
+/* The card would wake up without its firmware, and with our queues gone. */
+static int cx3_refuse_sleep(struct device *device)
+{
+	dev_notice(device, "unbind the card before the system sleeps\n");
+	return -EBUSY;
+}
+
+static const struct dev_pm_ops cx3_pm_ops = {
+	.prepare = cx3_refuse_sleep,
+};
+
 /*
  * There is no MODULE_DEVICE_TABLE(). With one, merely installing this module
  * would have udev race it against mlx4_core for every card.
@@ -337,6 +375,7 @@ static struct pci_driver cx3_pci_driver = {
 	.probe = cx3_probe,
 	.remove = cx3_remove,
 	.shutdown = cx3_shutdown,
+	.driver.pm = pm_sleep_ptr(&cx3_pm_ops),
 };
 
 static int __init cx3_init(void)

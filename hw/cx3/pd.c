@@ -5,7 +5,8 @@
 
 static int cx3_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	cx3_number_free(&to_cx3_dev(ibpd->device)->pd_numbers, cx3_pd_number(ibpd));
+	cx3_number_free(&to_cx3_dev(ibpd->device)->pd_numbers,
+			cx3_pd_number(ibpd));
 	return 0;
 }
 
@@ -15,7 +16,8 @@ static int cx3_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct mlx4_ib_alloc_pd_resp response = {};
 	int err;
 
-	err = cx3_number_alloc(&to_cx3_dev(ibpd->device)->pd_numbers, &pd->number);
+	err = cx3_number_alloc(&to_cx3_dev(ibpd->device)->pd_numbers,
+			       &pd->number);
 	if (err || !udata)
 		return err;
 	response.pdn = pd->number;

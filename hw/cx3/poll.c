@@ -45,7 +45,8 @@ static enum ib_wc_status status_of(enum cx3_syndrome syndrome)
 }
 
 /* Retires the WQE @skipped places after the oldest, and those before it. */
-static __always_inline bool retire(struct cx3_queue *queue, u32 skipped, u64 *wr_id)
+static __always_inline bool retire_wqes(struct cx3_queue *queue, u32 skipped,
+					u64 *wr_id)
 {
 	u32 tail = queue->tail;
 
@@ -59,15 +60,17 @@ static __always_inline bool retire(struct cx3_queue *queue, u32 skipped, u64 *wr
 }
 
 /* Finds whose request an entry completes. False if it is nobody's. */
-static __always_inline bool claim(struct cx3_cq *cq, const struct cx3_cqe *cqe,
-				  bool is_send, struct ib_wc *wc)
+static __always_inline bool claim_request(struct cx3_cq *cq,
+					  const struct cx3_cqe *cqe,
+					  bool is_send, struct ib_wc *wc)
 {
 	struct cx3_dev *dev = to_cx3_dev(cq->ibcq.device);
 	struct cx3_object *object;
 	struct cx3_qp *qp;
 
 	lockdep_assert_held(&cq->lock);
-	object = cx3_table_borrow(&dev->qps, be32_get_bits(cqe->qpn, CX3_24_BITS),
+	object = cx3_table_borrow(&dev->qps,
+				  be32_get_bits(cqe->qpn, CX3_24_BITS),
 				  is_send ? CX3_LOAN_SEND : CX3_LOAN_RECV, cq);
 	if (unlikely(!object))
 		return false;
@@ -76,11 +79,13 @@ static __always_inline bool claim(struct cx3_cq *cq, const struct cx3_cqe *cqe,
 	qp = container_of(object, struct cx3_qp, object);
 	wc->qp = &qp->ibqp;
 	if (is_send)
-		return retire(&qp->sq, (u16)(be16_to_cpu(cqe->wqe) - qp->sq.tail), &wc->wr_id);
+		return retire_wqes(&qp->sq,
+				   (u16)(be16_to_cpu(cqe->wqe) - qp->sq.tail),
+				   &wc->wr_id);
 	if (qp->ibqp.srq)
-		return cx3_srq_retire(to_cx3_srq(qp->ibqp.srq), be16_to_cpu(cqe->wqe),
-				      &wc->wr_id);
-	return retire(&qp->rq, 0, &wc->wr_id);
+		return cx3_srq_retire(to_cx3_srq(qp->ibqp.srq),
+				      be16_to_cpu(cqe->wqe), &wc->wr_id);
+	return retire_wqes(&qp->rq, 0, &wc->wr_id);
 }
 
 /* The card has two ways to say so. */
@@ -89,11 +94,13 @@ static __always_inline bool checksum_is_good(const struct cx3_cqe *cqe)
 	u32 status = be32_to_cpu(cqe->ip_status);
 
 	return status & CX3_CQE_L4_GOOD ||
-	       (status & CX3_CQE_IP_HEADER_GOOD && status & (CX3_CQE_TCP | CX3_CQE_UDP) &&
+	       (status & CX3_CQE_IP_HEADER_GOOD &&
+		status & (CX3_CQE_TCP | CX3_CQE_UDP) &&
 		cqe->checksum == cpu_to_be16(U16_MAX));
 }
 
-static __always_inline void read_datagram(const struct cx3_cqe *cqe, struct ib_wc *wc)
+static __always_inline void read_datagram(const struct cx3_cqe *cqe,
+					  struct ib_wc *wc)
 {
 	u32 source = be32_to_cpu(cqe->source);
 
@@ -104,7 +111,8 @@ static __always_inline void read_datagram(const struct cx3_cqe *cqe, struct ib_w
 	wc->pkey_index = 0;
 	/* On QP1 the P_Key index poses as immediate data. */
 	if (unlikely(wc->qp->qp_type == IB_QPT_GSI)) {
-		wc->pkey_index = be32_get_bits(cqe->immediate, CX3_CQE_PKEY_INDEX);
+		wc->pkey_index =
+			be32_get_bits(cqe->immediate, CX3_CQE_PKEY_INDEX);
 		wc->wc_flags = 0;
 	}
 	if (source & CX3_CQE_HAS_GRH)
@@ -132,18 +140,19 @@ static __always_inline void read_receive(const struct cx3_cqe *cqe, u8 opcode,
 		read_datagram(cqe, wc);
 }
 
-static __always_inline bool read_success(struct cx3_cq *cq, const struct cx3_cqe *cqe,
-					 u8 flags, struct ib_wc *wc)
+static __always_inline bool read_success(struct cx3_cq *cq,
+					 const struct cx3_cqe *cqe, u8 flags,
+					 struct ib_wc *wc)
 {
 	u8 opcode = flags & CX3_CQE_OPCODE;
 
 	if (flags & CX3_CQE_IS_SEND) {
-		if (!claim(cq, cqe, true, wc))
+		if (!claim_request(cq, cqe, true, wc))
 			return false;
 		wc->opcode = send_opcodes[opcode];
 		wc->wc_flags = 0;
 	} else {
-		if (!claim(cq, cqe, false, wc))
+		if (!claim_request(cq, cqe, false, wc))
 			return false;
 		read_receive(cqe, opcode, wc);
 	}
@@ -153,7 +162,8 @@ static __always_inline bool read_success(struct cx3_cq *cq, const struct cx3_cqe
 	return true;
 }
 
-static noinline __cold void report_stray(struct cx3_cq *cq, const struct cx3_cqe *cqe)
+static noinline __cold void report_stray(struct cx3_cq *cq,
+					 const struct cx3_cqe *cqe)
 {
 	cx3_report_stray(to_cx3_dev(cq->ibcq.device), "a completion for QP",
 			 be32_get_bits(cqe->qpn, CX3_24_BITS));
@@ -177,7 +187,7 @@ static noinline bool read_unusual(struct cx3_cq *cq, const struct cx3_cqe *cqe,
 		.opcode = is_send ? IB_WC_SEND : IB_WC_RECV,
 		.vendor_err = cqe->vendor_syndrome,
 	};
-	if (claim(cq, cqe, is_send, wc))
+	if (claim_request(cq, cqe, is_send, wc))
 		return true;
 	report_stray(cq, cqe);
 	return false;
@@ -191,7 +201,7 @@ static noinline struct ib_wc *read_owed(struct cx3_cq *cq, struct ib_wc *wc,
 	u64 wr_id;
 
 	list_for_each_entry(queue, &cq->queues, cq_link)
-		while (wc < end && retire(queue, 0, &wr_id))
+		while (wc < end && retire_wqes(queue, 0, &wr_id))
 			*wc++ = (struct ib_wc) {
 				.wr_id = wr_id,
 				.status = IB_WC_WR_FLUSH_ERR,
@@ -221,12 +231,14 @@ int cx3_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *first)
 			break;
 		}
 		kind = cqe->flags;
-		if (unlikely((kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED))
-			wc += read_unusual(cq, cqe, wc);
-		else if (likely(read_success(cq, cqe, kind, wc)))
+		if (unlikely((kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED)) {
+			if (read_unusual(cq, cqe, wc))
+				wc++;
+		} else if (likely(read_success(cq, cqe, kind, wc))) {
 			wc++;
-		else
+		} else {
 			report_stray(cq, cqe);
+		}
 	}
 	if (consumer != cq->consumer)
 		cx3_cq_consume(cq, consumer);

@@ -66,8 +66,9 @@ static int get_cached(struct cx3_port *port, struct cx3_cached_block *block,
 	return 0;
 }
 
-static int get_table_entry(struct cx3_port *port, struct cx3_cached_block *block,
-			   __be16 attribute, u32 index, void *entry, size_t size)
+static int get_table_entry(struct cx3_port *port,
+			   struct cx3_cached_block *block, __be16 attribute,
+			   u32 index, void *entry, size_t size)
 {
 	u32 per_block = sizeof(block->data) / size;
 
@@ -91,11 +92,14 @@ static int cx3_query_gid(struct ib_device *ibdev, u32 number, int index,
 			 union ib_gid *gid)
 {
 	struct cx3_port *port = cx3_port(to_cx3_dev(ibdev), number);
+	int err;
 
-	return get_cached(port, &port->info, IB_SMP_ATTR_PORT_INFO, number,
-			  offsetof(struct ib_port_info, gid_prefix),
-			  &gid->global.subnet_prefix, sizeof(__be64)) ?:
-	       get_table_entry(port, &port->guids, IB_SMP_ATTR_GUID_INFO, index,
+	err = get_cached(port, &port->info, IB_SMP_ATTR_PORT_INFO, number,
+			 offsetof(struct ib_port_info, gid_prefix),
+			 &gid->global.subnet_prefix, sizeof(__be64));
+	if (err)
+		return err;
+	return get_table_entry(port, &port->guids, IB_SMP_ATTR_GUID_INFO, index,
 			       &gid->global.interface_id, sizeof(__be64));
 }
 
@@ -163,12 +167,14 @@ static int cx3_query_port(struct ib_device *ibdev, u32 number,
 	attr->max_mtu = FIELD_GET(LOW_NIBBLE, info->inittypereply_mtucap);
 	attr->active_mtu = FIELD_GET(HIGH_NIBBLE, info->neighbormtu_mastersmsl);
 	attr->max_vl_num = FIELD_GET(HIGH_NIBBLE, info->vlcap_inittype);
-	attr->init_type_reply = FIELD_GET(HIGH_NIBBLE, info->inittypereply_mtucap);
+	attr->init_type_reply =
+		FIELD_GET(HIGH_NIBBLE, info->inittypereply_mtucap);
 	attr->lid = be16_to_cpu(info->lid);
 	attr->lmc = FIELD_GET(GENMASK(2, 0), info->mkeyprot_resv_lmc);
 	attr->sm_lid = be16_to_cpu(info->sm_lid);
 	attr->sm_sl = FIELD_GET(LOW_NIBBLE, info->neighbormtu_mastersmsl);
-	attr->subnet_timeout = FIELD_GET(GENMASK(4, 0), info->clientrereg_resv_subnetto);
+	attr->subnet_timeout =
+		FIELD_GET(GENMASK(4, 0), info->clientrereg_resv_subnetto);
 	attr->port_cap_flags = be32_to_cpu(info->cap_mask);
 	attr->bad_pkey_cntr = be16_to_cpu(info->pkey_violations);
 	attr->qkey_viol_cntr = be16_to_cpu(info->qkey_violations);
@@ -181,7 +187,8 @@ static int cx3_query_port(struct ib_device *ibdev, u32 number,
 static int cx3_get_port_immutable(struct ib_device *ibdev, u32 number,
 				  struct ib_port_immutable *immutable)
 {
-	const struct cx3_port_caps *caps = &to_cx3_dev(ibdev)->caps.port[number - 1];
+	const struct cx3_port_caps *caps =
+		&to_cx3_dev(ibdev)->caps.port[number - 1];
 
 	*immutable = (struct ib_port_immutable) {
 		.core_cap_flags = RDMA_CORE_PORT_IBA_IB,
@@ -227,7 +234,8 @@ static int cx3_modify_port(struct ib_device *ibdev, u32 number, int mask,
 		return -EOPNOTSUPP;
 	return set_port(cx3_port(to_cx3_dev(ibdev), number),
 			mask ? CX3_SET_PORT_CLEAR_QKEY_COUNT : 0,
-			changes->set_port_cap_mask, changes->clr_port_cap_mask, NULL);
+			changes->set_port_cap_mask, changes->clr_port_cap_mask,
+			NULL);
 }
 
 const struct ib_device_ops cx3_port_ops = {
@@ -257,15 +265,17 @@ int cx3_port_read_sl_to_vl(struct cx3_port *port)
 static int set_mtu_and_lanes(struct cx3_port *port)
 {
 	u32 flags = CX3_SET_PORT_APPLY_MTU | CX3_SET_PORT_APPLY_VLS |
-		    FIELD_PREP(CX3_SET_PORT_MTU, port->dev->caps.port[port->number - 1].mtu);
+		    FIELD_PREP(CX3_SET_PORT_MTU,
+			       port->dev->caps.port[port->number - 1].mtu);
 	u32 lanes = CX3_MAX_DATA_VLS;
 	u8 status;
 	int err;
 
 	do {
 		status = CX3_STATUS_OK;
-		err = set_port(port, flags | FIELD_PREP(CX3_SET_PORT_VLS, lanes),
-			       0, 0, &status);
+		err = set_port(port,
+			       flags | FIELD_PREP(CX3_SET_PORT_VLS, lanes), 0,
+			       0, &status);
 		lanes /= 2;
 	} while (lanes && (status == CX3_STATUS_BAD_SIZE ||
 			   status == CX3_STATUS_OVER_LIMIT));
@@ -283,12 +293,15 @@ static int confirm_mad_routing(struct cx3_dev *dev)
 		.output = routing,
 		.output_size = sizeof(routing),
 	};
+	int err;
 
 	if (!dev->caps.mad_demux)
 		return 0;
-	return cx3_cmd_run(dev, &query) ?:
-	       cx3_fw_write(dev, CX3_CMD_MAD_DEMUX, CX3_IN_DEMUX_SUBNET, routing,
-			    sizeof(routing));
+	err = cx3_cmd_run(dev, &query);
+	if (err)
+		return err;
+	return cx3_fw_write(dev, CX3_CMD_MAD_DEMUX, CX3_IN_DEMUX_SUBNET,
+			    routing, sizeof(routing));
 }
 
 static int read_node(struct cx3_dev *dev)
@@ -303,8 +316,8 @@ static int read_node(struct cx3_dev *dev)
 	dev->ibdev.node_guid = node.node_guid;
 	dev->caps.system_guid = node.sys_guid;
 	dev->caps.revision = be32_to_cpu(node.revision);
-	return cx3_port_get(port, IB_SMP_ATTR_NODE_DESC, 0, dev->ibdev.node_desc,
-			    sizeof(dev->ibdev.node_desc));
+	return cx3_port_get(port, IB_SMP_ATTR_NODE_DESC, 0,
+			    dev->ibdev.node_desc, sizeof(dev->ibdev.node_desc));
 }
 
 /* The links stay down until QP0 is there to answer the subnet manager. */
@@ -313,11 +326,23 @@ int cx3_ports_start(struct cx3_dev *dev)
 	int err = confirm_mad_routing(dev);
 	u32 number;
 
-	for (number = 1; !err && number <= dev->caps.ports; number++)
-		err = set_mtu_and_lanes(cx3_port(dev, number)) ?:
-		      cx3_port_read_sl_to_vl(cx3_port(dev, number));
-	return err ?: read_node(dev) ?:
-	       cx3_fw_do(dev, CX3_CMD_CONF_SPECIAL_QP, dev->profile.special_base);
+	if (err)
+		return err;
+	for (number = 1; number <= dev->caps.ports; number++) {
+		err = set_mtu_and_lanes(cx3_port(dev, number));
+		if (err)
+			return err;
+		/*
+		 * Lane 0 will do until the port is active, and this is read
+		 * again.
+		 */
+		cx3_port_read_sl_to_vl(cx3_port(dev, number));
+	}
+	err = read_node(dev);
+	if (err)
+		return err;
+	return cx3_fw_do(dev, CX3_CMD_CONF_SPECIAL_QP,
+			 dev->profile.special_base);
 }
 
 void cx3_ports_stop(struct cx3_dev *dev)

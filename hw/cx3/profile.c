@@ -31,7 +31,8 @@ MODULE_PARM_DESC(wide_entries,
 #define CX3_KDUMP_CQS		SZ_1K
 #define CX3_KDUMP_GROUPS	SZ_128
 
-static void size_table(struct cx3_dev *dev, enum cx3_icm_table_id id, u64 wanted)
+static void size_table(struct cx3_dev *dev, enum cx3_icm_table_id id,
+		       u64 wanted)
 {
 	const struct cx3_table_caps *caps = &dev->caps.tables[id];
 
@@ -42,7 +43,8 @@ static void size_table(struct cx3_dev *dev, enum cx3_icm_table_id id, u64 wanted
 
 static void size_tables(struct cx3_dev *dev)
 {
-	static const u8 per_qp[] = { CX3_ICM_AUXC, CX3_ICM_ALTC, CX3_ICM_RDMARC };
+	static const u8 per_qp[] = { CX3_ICM_AUXC, CX3_ICM_ALTC,
+				     CX3_ICM_RDMARC };
 	struct cx3_table_layout *tables = dev->profile.tables;
 	const struct cx3_caps *caps = &dev->caps;
 	/* Enough to register all of memory twice, in single pages. */
@@ -50,22 +52,27 @@ static void size_tables(struct cx3_dev *dev)
 	int i;
 
 	size_table(dev, CX3_ICM_QPC, CX3_QPS);
-	size_table(dev, CX3_ICM_CQC, is_kdump_kernel() ? CX3_KDUMP_CQS : CX3_CQS);
+	size_table(dev, CX3_ICM_CQC,
+		   is_kdump_kernel() ? CX3_KDUMP_CQS : CX3_CQS);
 	size_table(dev, CX3_ICM_SRQC, CX3_SRQS);
 	size_table(dev, CX3_ICM_MPT, CX3_KEYS);
-	size_table(dev, CX3_ICM_MTT, clamp_t(u64, mtts, CX3_MIN_MTTS, CX3_MAX_MTTS));
+	size_table(dev, CX3_ICM_MTT,
+		   clamp_t(u64, mtts, CX3_MIN_MTTS, CX3_MAX_MTTS));
 	size_table(dev, CX3_ICM_EQC, CX3_EQS);
 	if (caps->system_eqs)
-		tables[CX3_ICM_EQC].count = roundup_pow_of_two(caps->system_eqs);
+		tables[CX3_ICM_EQC].count =
+			roundup_pow_of_two(caps->system_eqs);
 	size_table(dev, CX3_ICM_MCG,
 		   is_kdump_kernel() ? CX3_KDUMP_GROUPS : CX3_GROUPS);
 	tables[CX3_ICM_MCG].entry_size = CX3_GROUP_SIZE;
-	tables[CX3_ICM_CMPT].count = CX3_CMPT_SECTIONS << CX3_CMPT_SECTION_SHIFT;
+	tables[CX3_ICM_CMPT].count = CX3_CMPT_SECTIONS
+				     << CX3_CMPT_SECTION_SHIFT;
 	tables[CX3_ICM_CMPT].entry_size = caps->tables[CX3_ICM_CMPT].entry_size;
 
 	for (i = 0; i < ARRAY_SIZE(per_qp); i++) {
 		tables[per_qp[i]].count = tables[CX3_ICM_QPC].count;
-		tables[per_qp[i]].entry_size = caps->tables[per_qp[i]].entry_size;
+		tables[per_qp[i]].entry_size =
+			caps->tables[per_qp[i]].entry_size;
 	}
 	dev->profile.reads_in = min_t(u32, CX3_READS_IN, caps->reads_in);
 	tables[CX3_ICM_RDMARC].entry_size *= dev->profile.reads_in;
@@ -125,11 +132,13 @@ int cx3_make_profile(struct cx3_dev *dev)
 	profile->special_base = ALIGN(caps->tables[CX3_ICM_QPC].reserved,
 				      CX3_SPECIAL_QPS);
 	/* The card writes some entries, so no cache line may have two owners. */
-	profile->mtt_granule = max(dma_get_cache_alignment(), 64) / sizeof(__be64);
+	profile->mtt_granule =
+		max(dma_get_cache_alignment(), 64) / sizeof(__be64);
 	profile->first_mtt = ALIGN(caps->tables[CX3_ICM_MTT].reserved,
 				   profile->mtt_granule);
 	profile->kernel_uar_page = PFN_UP(CX3_FIRST_QUEUE_UAR * CX3_PAGE_SIZE);
-	profile->entry_shift = wide_entries && (caps->flags & wide) == wide ? 6 : 5;
+	profile->entry_shift =
+		wide_entries && (caps->flags & wide) == wide ? 6 : 5;
 
 	fault = profile_fault(dev);
 	if (fault)
@@ -167,13 +176,15 @@ static void describe_layout(struct cx3_dev *dev, struct cx3_hca_config *config)
 	config->mpt_table = cpu_to_be32(ilog2(tables[CX3_ICM_MPT].count));
 	config->mtt = cpu_to_be64(tables[CX3_ICM_MTT].base);
 	config->cmpt = cpu_to_be64(tables[CX3_ICM_CMPT].base);
-	config->uar = be32_encode_bits(ilog2(dev->caps.uar_size / CX3_PAGE_SIZE),
-				       CX3_HCA_LOG_UARS);
+	config->uar =
+		be32_encode_bits(ilog2(dev->caps.uar_size / CX3_PAGE_SIZE),
+				 CX3_HCA_LOG_UARS);
 }
 
 static void choose_options(struct cx3_dev *dev, struct cx3_hca_config *config)
 {
-	const u64 steering = CX3_CAP_UNICAST_STEERING | CX3_CAP_MULTICAST_STEERING;
+	const u64 steering = CX3_CAP_UNICAST_STEERING |
+			     CX3_CAP_MULTICAST_STEERING;
 	const struct cx3_caps *caps = &dev->caps;
 	u32 options = CX3_HCA_AV_PORT_CHECK;
 
@@ -192,7 +203,8 @@ static void choose_options(struct cx3_dev *dev, struct cx3_hca_config *config)
 						   CX3_HCA_WIDE_EQE);
 	if ((caps->flags & steering) == steering)
 		config->mcg_table |= cpu_to_be32(CX3_HCA_STEERING);
-	if (caps->flags & CX3_CAP_WINDOWS || caps->memory_flags & CX3_CAP_WINDOWS_2)
+	if (caps->flags & CX3_CAP_WINDOWS ||
+	    caps->memory_flags & CX3_CAP_WINDOWS_2)
 		config->mpt_table |= cpu_to_be32(CX3_HCA_WINDOWS);
 }
 

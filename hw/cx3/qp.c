@@ -6,7 +6,7 @@
 /* The library takes a QP with this bit in its number for an XRC target. */
 #define CX3_XRC_TARGET_BIT	BIT(23)
 
-static void deliver_event(struct cx3_object *object, unsigned int which)
+static void deliver_qp_event(struct cx3_object *object, unsigned int which)
 {
 	static const enum ib_event_type types[] = {
 		[CX3_QP_ESTABLISHED]		= IB_EVENT_COMM_EST,
@@ -50,7 +50,8 @@ static int choose_service(struct cx3_qp *qp, enum ib_qp_type type)
 	case IB_QPT_XRC_INI:
 	case IB_QPT_XRC_TGT:
 		qp->service = CX3_SERVICE_XRC;
-		offered = flags & CX3_CAP_XRC && (qp->is_user || type == IB_QPT_XRC_TGT);
+		offered = flags & CX3_CAP_XRC &&
+			  (qp->is_user || type == IB_QPT_XRC_TGT);
 		break;
 	case IB_QPT_SMI:
 	case IB_QPT_GSI:
@@ -63,11 +64,13 @@ static int choose_service(struct cx3_qp *qp, enum ib_qp_type type)
 	return offered ? 0 : -EOPNOTSUPP;
 }
 
-static int check_flags(const struct cx3_qp *qp, const struct ib_qp_init_attr *init)
+static int check_flags(const struct cx3_qp *qp,
+		       const struct ib_qp_init_attr *init)
 {
 	u32 known = IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 
-	if (qp->service == CX3_SERVICE_UD && !qp->is_user && cx3_can_lso(cx3_qp_dev(qp)))
+	if (qp->service == CX3_SERVICE_UD && !qp->is_user &&
+	    cx3_can_lso(cx3_qp_dev(qp)))
 		known |= IB_QP_CREATE_IPOIB_UD_LSO;
 	if (init->create_flags & ~known || init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
@@ -76,14 +79,16 @@ static int check_flags(const struct cx3_qp *qp, const struct ib_qp_init_attr *in
 	return 0;
 }
 
-static void init_queue(struct cx3_qp *qp, struct cx3_queue *queue, struct ib_cq *ibcq)
+static void init_queue(struct cx3_qp *qp, struct cx3_queue *queue,
+		       struct ib_cq *ibcq)
 {
 	cx3_spin_lock_init(&queue->lock, CX3_RANK_QUEUE);
 	queue->qp = qp;
 	queue->cq = to_cx3_cq(ibcq);
 }
 
-static int connect_objects(struct cx3_qp *qp, const struct ib_qp_init_attr *init)
+static int connect_objects(struct cx3_qp *qp,
+			   const struct ib_qp_init_attr *init)
 {
 	struct ib_cq *send_cq = init->send_cq, *recv_cq = init->recv_cq;
 
@@ -125,8 +130,9 @@ static int take_special_number(struct cx3_dev *dev, struct cx3_qp *qp, u32 port)
 	qp->port = port;
 	qp->object.number = dev->profile.special_base + which;
 	qp->ibqp.qp_num = qp->ibqp.qp_type == IB_QPT_GSI;
-	err = cx3_table_prepare(&dev->qps, qp->object.number) ?:
-	      cx3_icm_get_queue(dev, CX3_CMPT_QP, qp->object.number);
+	err = cx3_table_prepare(&dev->qps, qp->object.number);
+	if (!err)
+		err = cx3_icm_get_queue(dev, CX3_CMPT_QP, qp->object.number);
 	if (err)
 		clear_bit_unlock(which, &dev->special_qps);
 	return err;
@@ -175,22 +181,39 @@ static int cx3_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 		qp->signal_all = cpu_to_be32(CX3_WQE_SIGNAL);
 	cx3_mutex_init(&qp->mutex, CX3_RANK_QP);
 
-	err = choose_service(qp, init->qp_type) ?: check_flags(qp, init) ?:
-	      connect_objects(qp, init);
-	if (!err && ucontext)
-		err = cx3_read_request(udata, &request, sizeof(request));
-	err = err ?: cx3_qp_size_rings(qp, &init->cap, &request) ?:
-	      cx3_qp_get_memory(qp, ucontext, &request) ?:
-	      take_number(dev, qp, init->port_num);
-	if (err) {
-		cx3_qp_free_memory(qp);
+	err = choose_service(qp, init->qp_type);
+	if (err)
 		return err;
+	err = check_flags(qp, init);
+	if (err)
+		return err;
+	err = connect_objects(qp, init);
+	if (err)
+		return err;
+	if (ucontext) {
+		err = cx3_read_request(udata, &request, sizeof(request));
+		if (err)
+			return err;
 	}
+	err = cx3_qp_size_rings(qp, &init->cap, &request);
+	if (err)
+		return err;
+	err = cx3_qp_get_memory(qp, ucontext, &request);
+	if (err)
+		goto free_memory;
+	err = take_number(dev, qp, init->port_num);
+	if (err)
+		goto free_memory;
 
-	qp->doorbell = be32_encode_bits(qp->object.number, CX3_SEND_DOORBELL_QPN);
+	qp->doorbell =
+		be32_encode_bits(qp->object.number, CX3_SEND_DOORBELL_QPN);
 	cx3_qp_report_cap(qp, &init->cap);
-	cx3_table_publish(&dev->qps, &qp->object, deliver_event);
+	cx3_table_publish(&dev->qps, &qp->object, deliver_qp_event);
 	return 0;
+
+free_memory:
+	cx3_qp_free_memory(qp);
+	return err;
 }
 
 /*

@@ -62,6 +62,7 @@ struct cx3_queue {
  * @headroom: how many slots of @sq stay unposted, for the card's prefetch
  * @record: tells the card the head of @rq
  * @send_psn: of QP0 and QP1, whose headers we build; under the lock of @sq
+ * @owes_last_wqe: it is on an SRQ, and has not had that event since RESET
  * @mutex: serialises changes of state, and guards the members down to @qkey
  * @state: as last set or seen; firmware has the QP unless it is RESET
  * @dying: it stays in RESET, whatever a handler that is still running asks
@@ -88,6 +89,7 @@ struct cx3_qp {
 	u32 headroom;
 	struct cx3_record record;
 	u32 send_psn;
+	int owes_last_wqe;
 
 	struct mutex mutex;	/* CX3_RANK_QP */
 	enum ib_qp_state state;
@@ -128,6 +130,27 @@ static inline struct cx3_qp *cx3_qp_get(struct cx3_dev *dev, u32 number)
 static inline void cx3_qp_put(struct cx3_qp *qp)
 {
 	cx3_object_put(&qp->object);
+}
+
+/* Queues an event for the consumer. Takes over the caller's reference. */
+static inline void cx3_qp_raise(struct cx3_qp *qp, enum cx3_qp_event event)
+{
+	if (event == CX3_QP_LAST_WQE)
+		WRITE_ONCE(qp->owes_last_wqe, false);
+	cx3_object_raise(&qp->object, event, cx3_qp_dev(qp)->wq);
+}
+
+/*
+ * The same for a card that has stopped, which never says "last WQE" twice or of
+ * a QP that could not receive. IPoIB counts on both.
+ */
+static inline void cx3_qp_raise_owed(struct cx3_qp *qp)
+{
+	if (READ_ONCE(qp->state) >= IB_QPS_RTR &&
+	    xchg(&qp->owes_last_wqe, false))
+		cx3_qp_raise(qp, CX3_QP_LAST_WQE);
+	else
+		cx3_qp_put(qp);
 }
 
 /* The kernel posts to it and polls for it. An XRC target has no consumer. */

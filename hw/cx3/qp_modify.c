@@ -27,15 +27,18 @@ static enum cx3_opcode opcode_of(enum ib_qp_state from, enum ib_qp_state to)
 {
 	switch (to) {
 	case IB_QPS_INIT:
-		return from == IB_QPS_RESET ? CX3_CMD_RST2INIT_QP : CX3_CMD_INIT2INIT_QP;
+		return from == IB_QPS_RESET ? CX3_CMD_RST2INIT_QP :
+					      CX3_CMD_INIT2INIT_QP;
 	case IB_QPS_RTR:
 		return CX3_CMD_INIT2RTR_QP;
 	case IB_QPS_RTS:
 		return from == IB_QPS_RTR ? CX3_CMD_RTR2RTS_QP :
 		       from == IB_QPS_SQD ? CX3_CMD_SQD2RTS_QP :
-		       from == IB_QPS_SQE ? CX3_CMD_SQERR2RTS_QP : CX3_CMD_RTS2RTS_QP;
+		       from == IB_QPS_SQE ? CX3_CMD_SQERR2RTS_QP :
+					    CX3_CMD_RTS2RTS_QP;
 	case IB_QPS_SQD:
-		return from == IB_QPS_SQD ? CX3_CMD_SQD2SQD_QP : CX3_CMD_RTS2SQD_QP;
+		return from == IB_QPS_SQD ? CX3_CMD_SQD2SQD_QP :
+					    CX3_CMD_RTS2SQD_QP;
 	default:
 		return CX3_CMD_2ERR_QP;
 	}
@@ -58,9 +61,11 @@ static bool addresses_are_valid(const struct change *change)
 	const struct ib_qp_attr *attr = change->attr;
 	int mask = change->mask;
 
-	if (mask & IB_QP_PORT && !rdma_is_port_valid(&dev->ibdev, attr->port_num))
+	if (mask & IB_QP_PORT &&
+	    !rdma_is_port_valid(&dev->ibdev, attr->port_num))
 		return false;
-	if (mask & IB_QP_PKEY_INDEX && !pkey_is_valid(dev, change->port, attr->pkey_index))
+	if (mask & IB_QP_PKEY_INDEX &&
+	    !pkey_is_valid(dev, change->port, attr->pkey_index))
 		return false;
 	if (mask & IB_QP_AV && !path_is_valid(dev, &attr->ah_attr))
 		return false;
@@ -69,7 +74,8 @@ static bool addresses_are_valid(const struct change *change)
 	     !path_is_valid(dev, &attr->alt_ah_attr) ||
 	     attr->alt_timeout > CX3_MAX_TIMER_CODE))
 		return false;
-	return !(mask & IB_QP_PATH_MIG_STATE) || attr->path_mig_state <= IB_MIG_ARMED;
+	return !(mask & IB_QP_PATH_MIG_STATE) ||
+	       attr->path_mig_state <= IB_MIG_ARMED;
 }
 
 static bool limits_are_valid(const struct change *change)
@@ -81,13 +87,16 @@ static bool limits_are_valid(const struct change *change)
 	if (mask & IB_QP_PATH_MTU &&
 	    (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096))
 		return false;
-	if (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > dev->caps.reads_out)
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC &&
+	    attr->max_rd_atomic > dev->caps.reads_out)
 		return false;
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > dev->profile.reads_in)
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC &&
+	    attr->max_dest_rd_atomic > dev->profile.reads_in)
 		return false;
 	if (mask & IB_QP_TIMEOUT && attr->timeout > CX3_MAX_TIMER_CODE)
 		return false;
-	return !(mask & IB_QP_MIN_RNR_TIMER) || attr->min_rnr_timer <= CX3_MAX_TIMER_CODE;
+	return !(mask & IB_QP_MIN_RNR_TIMER) ||
+	       attr->min_rnr_timer <= CX3_MAX_TIMER_CODE;
 }
 
 static int check_change(const struct change *change)
@@ -100,7 +109,8 @@ static int check_change(const struct change *change)
 	    !(cx3_qp_dev(qp)->caps.flags & CX3_CAP_MIGRATION))
 		return -EOPNOTSUPP;
 	if (change->from > IB_QPS_ERR || change->to > IB_QPS_ERR ||
-	    !ib_modify_qp_is_ok(change->from, change->to, qp->ibqp.qp_type, change->mask))
+	    !ib_modify_qp_is_ok(change->from, change->to, qp->ibqp.qp_type,
+				change->mask))
 		return -EINVAL;
 	if (qp->dying)
 		return -EINVAL;
@@ -108,14 +118,17 @@ static int check_change(const struct change *change)
 	if (change->from != qp->state &&
 	    (change->from == IB_QPS_RESET || qp->state == IB_QPS_RESET))
 		return -EINVAL;
-	return addresses_are_valid(change) && limits_are_valid(change) ? 0 : -EINVAL;
+	return addresses_are_valid(change) && limits_are_valid(change) ?
+		       0 :
+		       -EINVAL;
 }
 
 static __be32 describe_rings(const struct cx3_qp *qp)
 {
 	const struct cx3_ring *sq = &qp->sq.ring, *rq = &qp->rq.ring;
 	u32 geometry = FIELD_PREP(CX3_QPC_LOG_SQ_SIZE, ilog2(sq->size)) |
-		       FIELD_PREP(CX3_QPC_LOG_SQ_STRIDE, sq->stride_shift - CX3_SEGMENT_SHIFT);
+		       FIELD_PREP(CX3_QPC_LOG_SQ_STRIDE,
+				  sq->stride_shift - CX3_SEGMENT_SHIFT);
 
 	if (rq->size)
 		geometry |= FIELD_PREP(CX3_QPC_LOG_RQ_SIZE, ilog2(rq->size)) |
@@ -137,11 +150,13 @@ static void describe_qp(const struct cx3_qp *qp, struct cx3_qp_context *context)
 	context->geometry = describe_rings(qp);
 	context->buffer = cx3_buffer_ref(&qp->buffer);
 	context->record = cpu_to_be64(qp->record.block.dma);
-	context->requester = be32_encode_bits(CX3_LOG_ACK_INTERVAL, CX3_QPC_LOG_ACK_INTERVAL);
+	context->requester = be32_encode_bits(CX3_LOG_ACK_INTERVAL,
+					      CX3_QPC_LOG_ACK_INTERVAL);
 
 	if (qp->ibqp.srq) {
-		context->srq = cpu_to_be32(CX3_QPC_USES_SRQ |
-					   to_cx3_srq(qp->ibqp.srq)->object.number);
+		context->srq =
+			cpu_to_be32(CX3_QPC_USES_SRQ |
+				    to_cx3_srq(qp->ibqp.srq)->object.number);
 		context->responder = cpu_to_be32(CX3_QPC_NO_CREDITS);
 	}
 	/* Either would give a process all of memory. */
@@ -151,7 +166,8 @@ static void describe_qp(const struct cx3_qp *qp, struct cx3_qp_context *context)
 	}
 }
 
-static void set_message_limits(struct change *change, struct cx3_qp_context *context)
+static void set_message_limits(struct change *change,
+			       struct cx3_qp_context *context)
 {
 	const struct cx3_caps *caps = &cx3_qp_dev(change->qp)->caps;
 	u32 mtu = IB_MTU_4096, log_size = caps->log_message_size;
@@ -166,8 +182,9 @@ static void set_message_limits(struct change *change, struct cx3_qp_context *con
 		mtu = change->attr->path_mtu;
 	else
 		return;
-	context->geometry |= be32_encode_bits(mtu, CX3_QPC_MTU) |
-			     be32_encode_bits(log_size, CX3_QPC_LOG_MESSAGE_SIZE);
+	context->geometry |=
+		be32_encode_bits(mtu, CX3_QPC_MTU) |
+		be32_encode_bits(log_size, CX3_QPC_LOG_MESSAGE_SIZE);
 }
 
 static u8 schedule_of(const struct cx3_qp *qp, u32 port, u8 sl)
@@ -189,16 +206,19 @@ static void set_primary_path(struct change *change, struct cx3_path *path)
 		change->optional |= CX3_OPT_PKEY_INDEX;
 	}
 	if (mask & IB_QP_AV) {
-		cx3_route_encode(cx3_qp_dev(change->qp), &path->route, &attr->ah_attr);
+		cx3_route_encode(cx3_qp_dev(change->qp), &path->route,
+				 &attr->ah_attr);
 		change->sl = rdma_ah_get_sl(&attr->ah_attr);
 		change->optional |= CX3_OPT_ROUTE | CX3_OPT_SCHEDULE;
 	}
 	if (mask & IB_QP_PORT && change->from == IB_QPS_SQD)
 		change->optional |= CX3_OPT_SCHEDULE;
 	if (change->optional & CX3_OPT_SCHEDULE || change->to == IB_QPS_RTR)
-		path->schedule = schedule_of(change->qp, change->port, change->sl);
+		path->schedule =
+			schedule_of(change->qp, change->port, change->sl);
 	if (mask & IB_QP_TIMEOUT) {
-		path->route.hop |= be32_encode_bits(attr->timeout, CX3_ROUTE_ACK_TIMEOUT);
+		path->route.hop |=
+			be32_encode_bits(attr->timeout, CX3_ROUTE_ACK_TIMEOUT);
 		change->optional |= CX3_OPT_ACK_TIMEOUT;
 	}
 }
@@ -222,8 +242,10 @@ static void set_migration(struct change *change, struct cx3_qp_context *context)
 	if (!(change->mask & IB_QP_ALT_PATH))
 		return;
 
-	cx3_route_encode(cx3_qp_dev(change->qp), &path->route, &attr->alt_ah_attr);
-	path->route.hop |= be32_encode_bits(attr->alt_timeout, CX3_ROUTE_ACK_TIMEOUT);
+	cx3_route_encode(cx3_qp_dev(change->qp), &path->route,
+			 &attr->alt_ah_attr);
+	path->route.hop |=
+		be32_encode_bits(attr->alt_timeout, CX3_ROUTE_ACK_TIMEOUT);
 	path->pkey_index = cpu_to_be32(attr->alt_pkey_index);
 	path->schedule = schedule_of(change->qp, attr->alt_port_num,
 				     rdma_ah_get_sl(&attr->alt_ah_attr));
@@ -237,24 +259,28 @@ static void set_requester(struct change *change, struct cx3_qp_context *context)
 	u32 requester = 0;
 
 	if (change->mask & IB_QP_MAX_QP_RD_ATOMIC) {
-		requester |= FIELD_PREP(CX3_QPC_LOG_READS_OUT, order_base_2(attr->max_rd_atomic));
+		requester |= FIELD_PREP(CX3_QPC_LOG_READS_OUT,
+					order_base_2(attr->max_rd_atomic));
 		change->optional |= CX3_OPT_READS_OUT;
 	}
 	if (change->mask & IB_QP_RETRY_CNT) {
-		requester |= FIELD_PREP(CX3_QPC_RETRIES,
-					min_t(u8, attr->retry_cnt, CX3_MAX_RETRIES));
+		requester |=
+			FIELD_PREP(CX3_QPC_RETRIES,
+				   min_t(u8, attr->retry_cnt, CX3_MAX_RETRIES));
 		change->optional |= CX3_OPT_RETRIES;
 	}
 	if (change->mask & IB_QP_RNR_RETRY) {
-		requester |= FIELD_PREP(CX3_QPC_RNR_RETRIES,
-					min_t(u8, attr->rnr_retry, CX3_MAX_RETRIES));
+		requester |=
+			FIELD_PREP(CX3_QPC_RNR_RETRIES,
+				   min_t(u8, attr->rnr_retry, CX3_MAX_RETRIES));
 		change->optional |= CX3_OPT_RNR_RETRIES;
 	}
 	context->requester |= cpu_to_be32(requester);
 	if (change->mask & IB_QP_SQ_PSN)
 		context->send_psn = cpu_to_be32(attr->sq_psn & CX3_24_BITS);
 	if (change->mask & IB_QP_DEST_QPN)
-		context->peer_qpn = cpu_to_be32(attr->dest_qp_num & CX3_24_BITS);
+		context->peer_qpn =
+			cpu_to_be32(attr->dest_qp_num & CX3_24_BITS);
 }
 
 /* The depth is a logarithm, so a depth of zero is said by allowing no reads. */
@@ -270,7 +296,8 @@ static void set_access(struct change *change, struct cx3_qp_context *context)
 		access = attr->qp_access_flags;
 	if (change->mask & IB_QP_MAX_DEST_RD_ATOMIC) {
 		depth = attr->max_dest_rd_atomic;
-		responder = FIELD_PREP(CX3_QPC_LOG_READS_IN, order_base_2(depth));
+		responder =
+			FIELD_PREP(CX3_QPC_LOG_READS_IN, order_base_2(depth));
 		change->optional |= CX3_OPT_READS_IN;
 	}
 	if (access & IB_ACCESS_REMOTE_WRITE)
@@ -291,7 +318,8 @@ static void set_responder(struct change *change, struct cx3_qp_context *context)
 	if (change->mask & IB_QP_RQ_PSN)
 		context->receive_psn = cpu_to_be32(attr->rq_psn & CX3_24_BITS);
 	if (change->mask & IB_QP_MIN_RNR_TIMER) {
-		context->receive_psn |= be32_encode_bits(attr->min_rnr_timer, CX3_QPC_RNR_TIMER);
+		context->receive_psn |= be32_encode_bits(attr->min_rnr_timer,
+							 CX3_QPC_RNR_TIMER);
 		change->optional |= CX3_OPT_RNR_TIMER;
 	}
 	if (change->mask & IB_QP_QKEY) {
@@ -309,13 +337,15 @@ static int read_schedule(struct change *change)
 	err = cx3_fw_read(cx3_qp_dev(change->qp), CX3_CMD_QUERY_QP,
 			  change->qp->object.number, mailbox, sizeof(*mailbox));
 	if (!(change->mask & IB_QP_PORT))
-		change->port = cx3_schedule_port(mailbox->context.primary.schedule);
-	change->sl = FIELD_GET(CX3_SCHEDULE_SL, mailbox->context.primary.schedule);
+		change->port =
+			cx3_schedule_port(mailbox->context.primary.schedule);
+	change->sl =
+		FIELD_GET(CX3_SCHEDULE_SL, mailbox->context.primary.schedule);
 	memset(mailbox, 0, sizeof(*mailbox));
 	return err;
 }
 
-static int tell_firmware(struct change *change)
+static int modify_in_firmware(struct change *change)
 {
 	struct cx3_qp_context *context = &change->mailbox.context;
 	struct cx3_command command = {
@@ -323,17 +353,22 @@ static int tell_firmware(struct change *change)
 		.modifier = change->qp->object.number,
 		.input = &change->mailbox,
 		.input_size = sizeof(change->mailbox),
-		/* The QP may have failed meanwhile, which is no fault of the card. */
+		/*
+		 * The QP may have failed meanwhile, which is no fault of the
+		 * card.
+		 */
 		.tolerated = CX3_STATUS_WRONG_QP_STATE,
 	};
 
-	if (change->from == IB_QPS_SQD && change->mask & (IB_QP_AV | IB_QP_PORT)) {
+	if (change->from == IB_QPS_SQD &&
+	    change->mask & (IB_QP_AV | IB_QP_PORT)) {
 		int err = read_schedule(change);
 
 		if (err)
 			return err;
 	}
-	if (change->mask & IB_QP_EN_SQD_ASYNC_NOTIFY && change->attr->en_sqd_async_notify)
+	if (change->mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+	    change->attr->en_sqd_async_notify)
 		command.modifier |= CX3_IN_SQD_NOTIFY;
 
 	describe_qp(change->qp, context);
@@ -350,7 +385,8 @@ static int tell_firmware(struct change *change)
 /* A link is up only while QP0 can answer the subnet manager. */
 static bool keeps_link_up(const struct cx3_qp *qp, enum ib_qp_state state)
 {
-	return qp->ibqp.qp_type == IB_QPT_SMI && state >= IB_QPS_RTR && state != IB_QPS_ERR;
+	return qp->ibqp.qp_type == IB_QPT_SMI && state >= IB_QPS_RTR &&
+	       state != IB_QPS_ERR;
 }
 
 static void close_link(struct cx3_qp *qp)
@@ -379,18 +415,7 @@ void cx3_qp_reset(struct cx3_qp *qp)
 	qp->reads_in = 0;
 }
 
-/* What the card would do, for consumers that drain a QP before destroying it. */
-static void fail_in_software(struct cx3_qp *qp)
-{
-	struct cx3_dev *dev = cx3_qp_dev(qp);
-
-	if (qp->ibqp.srq)
-		cx3_object_raise(&cx3_qp_get(dev, qp->object.number)->object,
-				 CX3_QP_LAST_WQE, dev->wq);
-	cx3_request_flush(dev);
-}
-
-static void remember(const struct change *change)
+static void remember_change(const struct change *change)
 {
 	const struct ib_qp_attr *attr = change->attr;
 	struct cx3_qp *qp = change->qp;
@@ -414,18 +439,23 @@ static int apply_change(struct change *change)
 	struct cx3_dev *dev = cx3_qp_dev(qp);
 	int err;
 
-	if (change->from == IB_QPS_RESET)
+	if (change->from == IB_QPS_RESET) {
 		cx3_qp_clear_rings(qp);
+		WRITE_ONCE(qp->owes_last_wqe, !!qp->ibqp.srq);
+	}
 	if (change->to == IB_QPS_ERR)
 		close_link(qp);
 
-	err = tell_firmware(change);
-	if (err && change->to == IB_QPS_ERR && cx3_has_failed(dev))
-		fail_in_software(qp);
-	else if (err)
+	/* Consumers drain a QP before they destroy it, on a failed card too. */
+	err = modify_in_firmware(change);
+	if (err && !(change->to == IB_QPS_ERR && cx3_has_failed(dev)))
 		return err;
 
-	remember(change);
+	remember_change(change);
+	if (change->to == IB_QPS_ERR && cx3_has_failed(dev)) {
+		cx3_qp_raise_owed(cx3_qp_get(dev, qp->object.number));
+		cx3_request_flush(dev);
+	}
 	if (change->from == IB_QPS_RESET)
 		cx3_qp_attach(qp);
 	if (change->from == IB_QPS_INIT && keeps_link_up(qp, change->to))

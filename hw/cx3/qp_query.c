@@ -39,14 +39,18 @@ static void read_path(const struct cx3_path *path, struct rdma_ah_attr *address,
 	*pkey_index = be32_get_bits(path->pkey_index, CX3_PATH_PKEY_INDEX);
 	*timeout = be32_get_bits(path->route.hop, CX3_ROUTE_ACK_TIMEOUT);
 	if (address)
-		cx3_route_decode(&path->route, cx3_schedule_port(path->schedule),
-				 FIELD_GET(CX3_SCHEDULE_SL, path->schedule), address);
+		cx3_route_decode(&path->route,
+				 cx3_schedule_port(path->schedule),
+				 FIELD_GET(CX3_SCHEDULE_SL, path->schedule),
+				 address);
 }
 
-static void read_paths(const struct cx3_qp *qp, const struct cx3_qp_context *context,
+static void read_paths(const struct cx3_qp *qp,
+		       const struct cx3_qp_context *context,
 		       struct ib_qp_attr *attr)
 {
-	bool connected = qp->service != CX3_SERVICE_UD && qp->service != CX3_SERVICE_RAW;
+	bool connected = qp->service != CX3_SERVICE_UD &&
+			 qp->service != CX3_SERVICE_RAW;
 	u32 migration = be32_get_bits(context->flags, CX3_QPC_MIGRATION);
 
 	read_path(&context->primary, connected ? &attr->ah_attr : NULL,
@@ -56,24 +60,30 @@ static void read_paths(const struct cx3_qp *qp, const struct cx3_qp_context *con
 	if (connected && context->alternate.schedule) {
 		read_path(&context->alternate, &attr->alt_ah_attr,
 			  &attr->alt_pkey_index, &attr->alt_timeout);
-		attr->alt_port_num = cx3_schedule_port(context->alternate.schedule);
+		attr->alt_port_num =
+			cx3_schedule_port(context->alternate.schedule);
 	}
-	attr->path_mig_state = migration == CX3_MIGRATION_ARMED ? IB_MIG_ARMED :
-			       migration == CX3_MIGRATION_REARM ? IB_MIG_REARM :
-								  IB_MIG_MIGRATED;
+	attr->path_mig_state =
+		migration == CX3_MIGRATION_ARMED ? IB_MIG_ARMED :
+		migration == CX3_MIGRATION_REARM ? IB_MIG_REARM :
+						   IB_MIG_MIGRATED;
 }
 
-static void read_transport(const struct cx3_qp_context *context, struct ib_qp_attr *attr)
+static void read_transport(const struct cx3_qp_context *context,
+			   struct ib_qp_attr *attr)
 {
 	attr->path_mtu = be32_get_bits(context->geometry, CX3_QPC_MTU);
 	attr->qkey = be32_to_cpu(context->qkey);
 	attr->dest_qp_num = be32_get_bits(context->peer_qpn, CX3_24_BITS);
 	attr->sq_psn = be32_get_bits(context->send_psn, CX3_24_BITS);
-	attr->max_rd_atomic = BIT(be32_get_bits(context->requester, CX3_QPC_LOG_READS_OUT));
+	attr->max_rd_atomic =
+		BIT(be32_get_bits(context->requester, CX3_QPC_LOG_READS_OUT));
 	attr->retry_cnt = be32_get_bits(context->requester, CX3_QPC_RETRIES);
-	attr->rnr_retry = be32_get_bits(context->requester, CX3_QPC_RNR_RETRIES);
+	attr->rnr_retry =
+		be32_get_bits(context->requester, CX3_QPC_RNR_RETRIES);
 	attr->rq_psn = be32_get_bits(context->receive_psn, CX3_24_BITS);
-	attr->min_rnr_timer = be32_get_bits(context->receive_psn, CX3_QPC_RNR_TIMER);
+	attr->min_rnr_timer =
+		be32_get_bits(context->receive_psn, CX3_QPC_RNR_TIMER);
 }
 
 /* The card changes a QP's state by itself, so this updates ours. */
@@ -94,9 +104,11 @@ static int read_context(struct cx3_qp *qp, struct ib_qp_attr *attr)
 	state = be32_get_bits(mailbox.context.flags, CX3_QPC_STATE);
 	attr->qp_state = state_of(state);
 	attr->sq_draining = state == CX3_QPS_SQ_DRAINING;
-	attr->qp_access_flags = qp->access & (IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
-					      IB_ACCESS_REMOTE_ATOMIC);
-	attr->max_dest_rd_atomic = qp->reads_in ? roundup_pow_of_two(qp->reads_in) : 0;
+	attr->qp_access_flags =
+		qp->access & (IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |
+			      IB_ACCESS_REMOTE_ATOMIC);
+	attr->max_dest_rd_atomic =
+		qp->reads_in ? roundup_pow_of_two(qp->reads_in) : 0;
 	read_paths(qp, &mailbox.context, attr);
 	read_transport(&mailbox.context, attr);
 	/* QP0's own state says whether its port still has to be closed. */

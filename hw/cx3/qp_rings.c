@@ -36,22 +36,26 @@ static int size_kernel_sq(struct cx3_qp *qp, u32 max_wr, u32 max_sge)
 	if (max_wr > cx3_max_qp_wr(dev) || max_sge > cx3_max_sge(dev))
 		return -EINVAL;
 	size = send_overhead(qp) + max_sge * CX3_SEGMENT_SIZE;
-	size = max_t(u32, size, qp->service == CX3_SERVICE_RC ? CX3_LARGEST_FIXED_WQE :
-								CX3_CHUNK_SIZE);
+	size = max_t(u32, size,
+		     qp->service == CX3_SERVICE_RC ? CX3_LARGEST_FIXED_WQE :
+						     CX3_CHUNK_SIZE);
 	if (size > dev->caps.send_wqe_size)
 		return -EINVAL;
 
 	ring->stride_shift = order_base_2(size);
-	ring->size = roundup_pow_of_two(max(max_wr, 1U) + cx3_headroom(ring->stride_shift));
+	ring->size = roundup_pow_of_two(max(max_wr, 1U) +
+					cx3_headroom(ring->stride_shift));
 	return 0;
 }
 
 /* The library alone sizes its send queue. */
-static int size_user_sq(struct cx3_qp *qp, const struct mlx4_ib_create_qp *request)
+static int size_user_sq(struct cx3_qp *qp,
+			const struct mlx4_ib_create_qp *request)
 {
 	const struct cx3_caps *caps = &cx3_qp_dev(qp)->caps;
 
-	if (request->sq_no_prefetch || request->reserved || request->inl_recv_sz)
+	if (request->sq_no_prefetch || request->reserved ||
+	    request->inl_recv_sz)
 		return -EOPNOTSUPP;
 	if (request->log_sq_bb_count > ilog2(caps->qp_wqes) ||
 	    request->log_sq_stride < ilog2(CX3_CHUNK_SIZE) ||
@@ -60,7 +64,9 @@ static int size_user_sq(struct cx3_qp *qp, const struct mlx4_ib_create_qp *reque
 
 	qp->sq.ring.size = BIT(request->log_sq_bb_count);
 	qp->sq.ring.stride_shift = request->log_sq_stride;
-	return qp->sq.ring.size > cx3_headroom(request->log_sq_stride) ? 0 : -EINVAL;
+	return qp->sq.ring.size > cx3_headroom(request->log_sq_stride) ?
+		       0 :
+		       -EINVAL;
 }
 
 /* The library computes the same, and needs the rounded values back. */
@@ -71,7 +77,8 @@ static int size_rq(struct cx3_qp *qp, const struct ib_qp_cap *cap)
 
 	if (qp->ibqp.srq || qp->service == CX3_SERVICE_XRC)
 		return 0;
-	if (cap->max_recv_wr > cx3_max_qp_wr(dev) || cap->max_recv_sge > cx3_max_sge(dev))
+	if (cap->max_recv_wr > cx3_max_qp_wr(dev) ||
+	    cap->max_recv_sge > cx3_max_sge(dev))
 		return -EINVAL;
 
 	rq->max_wr = roundup_pow_of_two(max(cap->max_recv_wr, 1U));
@@ -138,9 +145,11 @@ int cx3_qp_get_memory(struct cx3_qp *qp, struct cx3_ucontext *ucontext,
 				      sizeof(__be32));
 	}
 
-	err = cx3_buffer_alloc(dev, &qp->buffer, sq_bytes + rq_bytes) ?:
-	      alloc_queue(&qp->sq, rq_first ? rq_bytes : 0) ?:
-	      alloc_queue(&qp->rq, rq_first ? 0 : sq_bytes);
+	err = cx3_buffer_alloc(dev, &qp->buffer, sq_bytes + rq_bytes);
+	if (!err)
+		err = alloc_queue(&qp->sq, rq_first ? rq_bytes : 0);
+	if (!err)
+		err = alloc_queue(&qp->rq, rq_first ? 0 : sq_bytes);
 	if (err || !rq_bytes)
 		return err;
 	return cx3_record_alloc(dev, &qp->record);

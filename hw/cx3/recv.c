@@ -25,7 +25,8 @@ static __always_inline void write_scatter(struct cx3_data_seg *data, u32 room,
 		*data = (struct cx3_data_seg) { .lkey = cpu_to_be32(CX3_END_OF_LIST_LKEY) };
 }
 
-static __always_inline void publish(const struct cx3_record *record, u16 posts)
+static __always_inline void publish_receives(const struct cx3_record *record,
+					     u16 posts)
 {
 	/* Pairs with the card, which reads the record and then the WQEs. */
 	dma_wmb();
@@ -56,7 +57,7 @@ int cx3_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	if (likely(head != rq->head)) {
 		/* Pairs with the acquire in poll. */
 		smp_store_release(&rq->head, head);
-		publish(&qp->record, head);
+		publish_receives(&qp->record, head);
 	}
 	if (cx3_has_failed(dev))
 		cx3_request_flush(dev);
@@ -75,7 +76,8 @@ static int post_shared(struct cx3_srq *srq, const struct ib_recv_wr *wr)
 
 	link = cx3_ring_slot(&srq->ring, srq->first_free);
 	write_scatter((struct cx3_data_seg *)(link + 1), srq->max_sge, wr);
-	srq->requests[srq->first_free] = (struct cx3_srq_request) { wr->wr_id, true };
+	srq->requests[srq->first_free] =
+		(struct cx3_srq_request){ wr->wr_id, true };
 	srq->first_free = cx3_ring_index(&srq->ring, be16_to_cpu(link->next));
 	srq->posts++;
 	return 0;
@@ -96,6 +98,6 @@ int cx3_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 		}
 	}
 	cx3_pause(to_cx3_dev(ibsrq->device), CX3_PAUSE_POST);
-	publish(&srq->record, srq->posts);
+	publish_receives(&srq->record, srq->posts);
 	return err;
 }

@@ -50,7 +50,10 @@ static struct cx3_table *queue_table(struct cx3_dev *dev,
 	       kind == CX3_CMPT_CQ ? &dev->cqs : &dev->srqs;
 }
 
-/* A number for a QP, a CQ or an SRQ, with its table slot and its context memory. */
+/*
+ * A number for a QP, a CQ or an SRQ, with its table slot and its context
+ * memory.
+ */
 int cx3_queue_number_alloc(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 			   u32 *number)
 {
@@ -58,8 +61,9 @@ int cx3_queue_number_alloc(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 
 	if (err)
 		return err;
-	err = cx3_table_prepare(queue_table(dev, kind), *number) ?:
-	      cx3_icm_get_queue(dev, kind, *number);
+	err = cx3_table_prepare(queue_table(dev, kind), *number);
+	if (!err)
+		err = cx3_icm_get_queue(dev, kind, *number);
 	if (err)
 		cx3_number_free(queue_numbers(dev, kind), *number);
 	return err;
@@ -75,7 +79,8 @@ void cx3_queue_number_free(struct cx3_dev *dev, enum cx3_cmpt_section kind,
 void cx3_report_stray(struct cx3_dev *dev, const char *what, u32 number)
 {
 	atomic_long_inc(&dev->strays);
-	dev_notice_ratelimited(dev->bus.device, "dropped %s %#x\n", what, number);
+	dev_notice_ratelimited(dev->bus.device, "dropped %s %#x\n", what,
+			       number);
 }
 
 bool cx3_destroy_would_deadlock(struct cx3_dev *dev,
@@ -120,11 +125,18 @@ static int init_tables(struct cx3_dev *dev)
 {
 	const struct cx3_table_layout *tables = dev->profile.tables;
 	spinlock_t *lock = &dev->table_lock;
+	int err;
 
-	return cx3_table_init(&dev->qps, lock, tables[CX3_ICM_QPC].count) ?:
-	       cx3_table_init(&dev->cqs, lock, tables[CX3_ICM_CQC].count) ?:
-	       cx3_table_init(&dev->srqs, lock, tables[CX3_ICM_SRQC].count) ?:
-	       cx3_table_init(&dev->eqs, lock, CX3_MAX_EQ_NUMBER);
+	err = cx3_table_init(&dev->qps, lock, tables[CX3_ICM_QPC].count);
+	if (err)
+		return err;
+	err = cx3_table_init(&dev->cqs, lock, tables[CX3_ICM_CQC].count);
+	if (err)
+		return err;
+	err = cx3_table_init(&dev->srqs, lock, tables[CX3_ICM_SRQC].count);
+	if (err)
+		return err;
+	return cx3_table_init(&dev->eqs, lock, CX3_MAX_EQ_NUMBER);
 }
 
 static int init_pools(struct cx3_dev *dev)
@@ -146,7 +158,8 @@ static int init_pools(struct cx3_dev *dev)
 /* The EQs' doorbells lie below the kernel's page, so one mapping has all. */
 static int map_doorbells(struct cx3_dev *dev)
 {
-	size_t kernel_offset = (size_t)dev->profile.kernel_uar_page << PAGE_SHIFT;
+	size_t kernel_offset = (size_t)dev->profile.kernel_uar_page
+			       << PAGE_SHIFT;
 
 	dev->uars = dev->bus.ops->map(dev, CX3_BAR_UAR, 0,
 				      kernel_offset + PAGE_SIZE);
@@ -161,7 +174,11 @@ int cx3_resources_init(struct cx3_dev *dev)
 	int err;
 
 	init_numbers(dev);
-	err = init_tables(dev) ?: init_pools(dev) ?: map_doorbells(dev);
+	err = init_tables(dev);
+	if (!err)
+		err = init_pools(dev);
+	if (!err)
+		err = map_doorbells(dev);
 	if (err)
 		cx3_resources_cleanup(dev);
 	return err;

@@ -7,13 +7,14 @@
 #define CX3_KNOWN_SEND_FLAGS \
 	(IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_IP_CSUM)
 
+/* Returns the WQE's opcode, or a negative errno. */
 typedef int cx3_build_fn(struct cx3_qp *qp, const struct ib_send_wr *wr,
 			 struct cx3_wqe_writer *writer);
 
 static __always_inline void fill_control(const struct cx3_qp *qp,
 					 const struct ib_send_wr *wr,
-					 struct cx3_control_seg *control, u32 flags,
-					 __be32 immediate)
+					 struct cx3_control_seg *control,
+					 u32 flags, __be32 immediate)
 {
 	if (wr->send_flags & IB_SEND_SIGNALED)
 		flags |= CX3_WQE_SIGNAL;
@@ -23,10 +24,11 @@ static __always_inline void fill_control(const struct cx3_qp *qp,
 	control->immediate = immediate;
 }
 
-static __always_inline void add_remote(struct cx3_wqe_writer *writer, u64 address,
-				       u32 rkey)
+static __always_inline void add_remote(struct cx3_wqe_writer *writer,
+				       u64 address, u32 rkey)
 {
-	struct cx3_remote_seg *remote = cx3_wqe_add_fixed(writer, sizeof(*remote));
+	struct cx3_remote_seg *remote =
+		cx3_wqe_add_fixed(writer, sizeof(*remote));
 
 	remote->address = cpu_to_be64(address);
 	remote->rkey = cpu_to_be32(rkey);
@@ -68,7 +70,8 @@ static __always_inline void add_fast_reg(struct cx3_wqe_writer *writer,
 	struct cx3_fast_reg_seg *seg = cx3_wqe_add_fixed(writer, sizeof(*seg));
 	const struct cx3_mr *mr = to_cx3_mr(wr->mr);
 
-	seg->access = be32_encode_bits(FIELD_GET(CX3_MPT_ACCESS, cx3_mpt_access(wr->access)),
+	seg->access = be32_encode_bits(FIELD_GET(CX3_MPT_ACCESS,
+						 cx3_mpt_access(wr->access)),
 				       CX3_WQE_ACCESS);
 	seg->key = cpu_to_be32(wr->key);
 	seg->page_list = cpu_to_be64(mr->page_list.dma);
@@ -80,7 +83,8 @@ static __always_inline void add_fast_reg(struct cx3_wqe_writer *writer,
 }
 
 /* The requests that only RC has, apart from a send with invalidation. */
-static __always_inline int build_reliable(struct cx3_qp *qp, const struct ib_send_wr *wr,
+static __always_inline int build_reliable(struct cx3_qp *qp,
+					  const struct ib_send_wr *wr,
 					  struct cx3_wqe_writer *writer)
 {
 	struct cx3_invalidate_seg *invalidate;
@@ -110,7 +114,8 @@ static __always_inline int build_reliable(struct cx3_qp *qp, const struct ib_sen
 	case IB_WR_ATOMIC_FETCH_AND_ADD:
 	case IB_WR_MASKED_ATOMIC_CMP_AND_SWP:
 	case IB_WR_MASKED_ATOMIC_FETCH_AND_ADD:
-		if (unlikely(wr->num_sge != 1 || wr->sg_list->length != sizeof(u64)))
+		if (unlikely(wr->num_sge != 1 ||
+			     wr->sg_list->length != sizeof(u64)))
 			return -EINVAL;
 		opcode = add_atomic(writer, atomic_wr(wr));
 		break;
@@ -122,7 +127,8 @@ static __always_inline int build_reliable(struct cx3_qp *qp, const struct ib_sen
 	return opcode;
 }
 
-static __always_inline int build_connected(struct cx3_qp *qp, const struct ib_send_wr *wr,
+static __always_inline int build_connected(struct cx3_qp *qp,
+					   const struct ib_send_wr *wr,
 					   struct cx3_wqe_writer *writer)
 {
 	bool reliable = qp->service == CX3_SERVICE_RC;
@@ -153,14 +159,15 @@ static __always_inline int build_connected(struct cx3_qp *qp, const struct ib_se
 }
 
 /* Headers that run into the next chunk leave it with no stamp to go by. */
-static __always_inline int add_lso(struct cx3_wqe_writer *writer, const struct ib_ud_wr *wr)
+static __always_inline int add_lso(struct cx3_wqe_writer *writer,
+				   const struct ib_ud_wr *wr)
 {
 	size_t size = struct_size_t(struct cx3_lso_seg, headers, wr->hlen);
+	u32 sizes = FIELD_PREP(CX3_LSO_MSS, wr->mss) |
+		    FIELD_PREP(CX3_LSO_HEADER_LENGTH, wr->hlen);
 	struct cx3_lso_seg *lso;
 
-	lso = cx3_wqe_add(writer, cpu_to_be32(FIELD_PREP(CX3_LSO_MSS, wr->mss) |
-					      FIELD_PREP(CX3_LSO_HEADER_LENGTH, wr->hlen)),
-			  size);
+	lso = cx3_wqe_add(writer, cpu_to_be32(sizes), size);
 	memcpy(lso->headers, wr->header, wr->hlen);
 	return CX3_WQE_LSO | (size > CX3_CHUNK_SIZE ? CX3_WQE_REREAD : 0);
 }
@@ -169,10 +176,12 @@ static bool lso_fits(const struct cx3_qp *qp, const struct ib_ud_wr *wr)
 {
 	return qp->create_flags & IB_QP_CREATE_IPOIB_UD_LSO && wr->mss > 0 &&
 	       wr->mss <= U16_MAX &&
-	       (u32)wr->hlen <= CX3_LSO_SEGMENT_SIZE - sizeof(struct cx3_lso_seg);
+	       (u32)wr->hlen <=
+		       CX3_LSO_SEGMENT_SIZE - sizeof(struct cx3_lso_seg);
 }
 
-static __always_inline int build_datagram(struct cx3_qp *qp, const struct ib_send_wr *wr,
+static __always_inline int build_datagram(struct cx3_qp *qp,
+					  const struct ib_send_wr *wr,
 					  struct cx3_wqe_writer *writer)
 {
 	const struct ib_ud_wr *ud = ud_wr(wr);
@@ -207,7 +216,8 @@ static __always_inline int build_datagram(struct cx3_qp *qp, const struct ib_sen
 }
 
 /* ib_drain_sq() posts an RDMA write whatever the transport, only to be flushed. */
-static __always_inline int build_for_flush(struct cx3_qp *qp, const struct ib_send_wr *wr,
+static __always_inline int build_for_flush(struct cx3_qp *qp,
+					   const struct ib_send_wr *wr,
 					   struct cx3_wqe_writer *writer)
 {
 	if (READ_ONCE(qp->state) != IB_QPS_ERR)
@@ -216,31 +226,37 @@ static __always_inline int build_for_flush(struct cx3_qp *qp, const struct ib_se
 	return CX3_WQE_NOP;
 }
 
-/* Stamps the chunks that the slot's last WQE used, before the prefetch gets there. */
-static __always_inline void stamp(struct cx3_control_seg *control)
+/*
+ * Stamps the chunks that the slot's last WQE used, before the prefetch gets
+ * there.
+ */
+static __always_inline void stamp_slot(struct cx3_control_seg *control)
 {
-	u32 size = be32_get_bits(control->size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
+	u32 size = be32_get_bits(control->size, CX3_WQE_SEGMENTS) *
+		   CX3_SEGMENT_SIZE;
 	u32 offset;
 
 	for (offset = CX3_CHUNK_SIZE; offset < size; offset += CX3_CHUNK_SIZE)
 		*(__be32 *)((void *)control + offset) = cpu_to_be32(CX3_CHUNK_STAMP);
 }
 
-static __always_inline int post_one(struct cx3_qp *qp, const struct ib_send_wr *wr,
-				    u32 head, cx3_build_fn *build)
+static __always_inline int post_one(struct cx3_qp *qp,
+				    const struct ib_send_wr *wr, u32 head,
+				    cx3_build_fn *build)
 {
 	struct cx3_queue *sq = &qp->sq;
 	struct cx3_wqe_writer writer;
-	int opcode;
+	int opcode, err;
 	u32 size;
 
-	opcode = cx3_queue_refusal(sq, head, wr->num_sge);
-	if (opcode)
-		return opcode;
+	err = cx3_queue_refusal(sq, head, wr->num_sge);
+	if (err)
+		return err;
 	if (unlikely(wr->send_flags & ~CX3_KNOWN_SEND_FLAGS))
 		return -EOPNOTSUPP;
 
-	writer = (struct cx3_wqe_writer) { .control = cx3_ring_slot(&sq->ring, head) };
+	writer = (struct cx3_wqe_writer){ .control = cx3_ring_slot(&sq->ring,
+								   head) };
 	writer.next = writer.control + 1;
 	opcode = build(qp, wr, &writer);
 	if (unlikely(opcode == -EOPNOTSUPP))
@@ -249,23 +265,31 @@ static __always_inline int post_one(struct cx3_qp *qp, const struct ib_send_wr *
 		return opcode;
 
 	size = (writer.next - (void *)writer.control) >> CX3_SEGMENT_SHIFT;
-	writer.control->size = cpu_to_be32(size | (wr->send_flags & IB_SEND_FENCE ?
-						   CX3_WQE_FENCE : 0));
+	if (wr->send_flags & IB_SEND_FENCE)
+		size |= CX3_WQE_FENCE;
+	writer.control->size = cpu_to_be32(size);
 	cx3_wqe_end_chunk(&writer);
-	stamp(cx3_ring_slot(&sq->ring, head + qp->headroom));
+	stamp_slot(cx3_ring_slot(&sq->ring, head + qp->headroom));
 	sq->wr_ids[cx3_ring_index(&sq->ring, head)] = wr->wr_id;
-	/* Pairs with the acquire in poll. The card can be quicker than our unlock. */
+	/*
+	 * Pairs with the acquire in poll. The card can be quicker than our
+	 * unlock.
+	 */
 	smp_store_release(&sq->head, head + 1);
 
 	/* Pairs with the card, which may run the WQE as soon as it owns it. */
 	dma_wmb();
 	WRITE_ONCE(writer.control->commit,
-		   cpu_to_be32(opcode | (cx3_ring_lap(&sq->ring, head) ? CX3_WQE_OWNER : 0)));
+		   cpu_to_be32(opcode |
+			       (cx3_ring_lap(&sq->ring, head) ? CX3_WQE_OWNER :
+								0)));
 	return 0;
 }
 
-static __always_inline int post_list(struct cx3_qp *qp, const struct ib_send_wr *wr,
-				     const struct ib_send_wr **bad_wr, cx3_build_fn *build)
+static __always_inline int post_list(struct cx3_qp *qp,
+				     const struct ib_send_wr *wr,
+				     const struct ib_send_wr **bad_wr,
+				     cx3_build_fn *build)
 {
 	struct cx3_dev *dev = cx3_qp_dev(qp);
 	const struct ib_send_wr *first = wr;
@@ -289,7 +313,8 @@ static __always_inline int post_list(struct cx3_qp *qp, const struct ib_send_wr 
 	return err;
 }
 
-static noinline int post_datagrams(struct cx3_qp *qp, const struct ib_send_wr *wr,
+static noinline int post_datagrams(struct cx3_qp *qp,
+				   const struct ib_send_wr *wr,
 				   const struct ib_send_wr **bad_wr)
 {
 	return post_list(qp, wr, bad_wr, build_datagram);
@@ -301,7 +326,8 @@ static noinline int post_special(struct cx3_qp *qp, const struct ib_send_wr *wr,
 	return post_list(qp, wr, bad_wr, cx3_build_special);
 }
 
-static noinline int post_connected(struct cx3_qp *qp, const struct ib_send_wr *wr,
+static noinline int post_connected(struct cx3_qp *qp,
+				   const struct ib_send_wr *wr,
 				   const struct ib_send_wr **bad_wr)
 {
 	return post_list(qp, wr, bad_wr, build_connected);

@@ -65,7 +65,8 @@ static __always_inline void cx3_wqe_add_data(struct cx3_wqe_writer *writer,
 
 		if (unlikely(!sge->length))
 			continue;
-		data = cx3_wqe_add(writer, cx3_segment_length(sge->length), sizeof(*data));
+		data = cx3_wqe_add(writer, cx3_segment_length(sge->length),
+				   sizeof(*data));
 		data->lkey = cpu_to_be32(sge->lkey);
 		data->address = cpu_to_be64(sge->addr);
 	}

@@ -7,20 +7,25 @@
 #include "send.h"
 
 #define CX3_MANAGEMENT_VL	15
-#define CX3_MAX_HEADERS \
-	(IB_LRH_BYTES + IB_GRH_BYTES + IB_BTH_BYTES + IB_DETH_BYTES + sizeof(__be32))
+#define CX3_MAX_HEADERS                                               \
+	(IB_LRH_BYTES + IB_GRH_BYTES + IB_BTH_BYTES + IB_DETH_BYTES + \
+	 sizeof(__be32))
 
 /* An inline segment must end with its chunk, so this may take two. */
-static void add_inline(struct cx3_wqe_writer *writer, const void *bytes, size_t length)
+static void add_inline(struct cx3_wqe_writer *writer, const void *bytes,
+		       size_t length)
 {
 	while (length) {
-		size_t room = CX3_CHUNK_SIZE - (unsigned long)writer->next % CX3_CHUNK_SIZE;
+		size_t room = CX3_CHUNK_SIZE -
+			      (unsigned long)writer->next % CX3_CHUNK_SIZE;
 		size_t part = min(length, room - sizeof(__be32));
-		__be32 *segment = cx3_wqe_add(writer, cpu_to_be32(CX3_INLINE | part),
+		__be32 *segment = cx3_wqe_add(writer,
+					      cpu_to_be32(CX3_INLINE | part),
 					      sizeof(__be32) + part);
 
-		memcpy_and_pad(segment + 1, writer->next - (void *)(segment + 1),
-			       bytes, part, 0);
+		memcpy_and_pad(segment + 1,
+			       writer->next - (void *)(segment + 1), bytes,
+			       part, 0);
 		bytes += part;
 		length -= part;
 	}
@@ -34,11 +39,13 @@ static int fill_link(struct cx3_qp *qp, const struct cx3_route *route,
 	bool is_qp0 = qp->ibqp.qp_type == IB_QPT_SMI;
 
 	lrh->service_level = be32_get_bits(route->flow, CX3_ROUTE_SL);
-	lrh->virtual_lane = is_qp0 ? CX3_MANAGEMENT_VL :
-				     READ_ONCE(port->sl_to_vl[lrh->service_level]);
+	lrh->virtual_lane =
+		is_qp0 ? CX3_MANAGEMENT_VL :
+			 READ_ONCE(port->sl_to_vl[lrh->service_level]);
 	lrh->destination_lid = cpu_to_be16(dlid);
 	/* The card adds the port's base LID, unless told to keep ours. */
-	lrh->source_lid = cpu_to_be16(be32_get_bits(route->link, CX3_ROUTE_PATH_BITS));
+	lrh->source_lid =
+		cpu_to_be16(be32_get_bits(route->link, CX3_ROUTE_PATH_BITS));
 	if (lrh->destination_lid == IB_LID_PERMISSIVE)
 		lrh->source_lid = IB_LID_PERMISSIVE;
 	return !is_qp0 && lrh->virtual_lane == CX3_MANAGEMENT_VL ? -EINVAL : 0;
@@ -48,7 +55,8 @@ static void fill_global(const struct ib_ah *ibah, struct ib_unpacked_grh *grh)
 {
 	const struct cx3_route *route = &cx3_ah_vector(ibah)->route;
 
-	grh->traffic_class = be32_get_bits(route->flow, CX3_ROUTE_TRAFFIC_CLASS);
+	grh->traffic_class =
+		be32_get_bits(route->flow, CX3_ROUTE_TRAFFIC_CLASS);
 	grh->flow_label = route->flow & cpu_to_be32(CX3_ROUTE_FLOW_LABEL);
 	grh->hop_limit = be32_get_bits(route->hop, CX3_ROUTE_HOP_LIMIT);
 	grh->source_gid = ibah->sgid_attr->gid;
@@ -97,11 +105,15 @@ static int fill_headers(struct cx3_qp *qp, const struct ib_ud_wr *wr,
 		return err;
 	if (global)
 		fill_global(wr->ah, &header->grh);
-	return fill_link(qp, route, &header->lrh) ?: fill_transport(qp, wr, header);
+	err = fill_link(qp, route, &header->lrh);
+	if (err)
+		return err;
+	return fill_transport(qp, wr, header);
 }
 
 static void fill_control(struct cx3_qp *qp, const struct ib_send_wr *wr,
-			 const struct ib_unpacked_lrh *lrh, struct cx3_control_seg *control)
+			 const struct ib_unpacked_lrh *lrh,
+			 struct cx3_control_seg *control)
 {
 	u32 flags = FIELD_PREP(CX3_RAW_SL, lrh->service_level);
 
@@ -112,7 +124,8 @@ static void fill_control(struct cx3_qp *qp, const struct ib_send_wr *wr,
 	if (lrh->source_lid == IB_LID_PERMISSIVE)
 		flags |= CX3_RAW_KEEP_SLID;
 	control->flags = cpu_to_be32(flags) | qp->signal_all;
-	control->immediate = be32_encode_bits(be16_to_cpu(lrh->destination_lid), CX3_RAW_DLID);
+	control->immediate = be32_encode_bits(be16_to_cpu(lrh->destination_lid),
+					      CX3_RAW_DLID);
 }
 
 int cx3_build_special(struct cx3_qp *qp, const struct ib_send_wr *wr,

@@ -36,9 +36,10 @@ bool cx3_srq_retire(struct cx3_srq *srq, u16 index, u64 *wr_id)
 	return true;
 }
 
-static void deliver_event(struct cx3_object *object, unsigned int which)
+static void deliver_srq_event(struct cx3_object *object, unsigned int which)
 {
-	struct ib_srq *ibsrq = &container_of(object, struct cx3_srq, object)->ibsrq;
+	struct ib_srq *ibsrq =
+		&container_of(object, struct cx3_srq, object)->ibsrq;
 	struct ib_event event = {
 		.device = ibsrq->device,
 		.element.srq = ibsrq,
@@ -54,7 +55,8 @@ static void deliver_event(struct cx3_object *object, unsigned int which)
 static int size_ring(struct cx3_dev *dev, struct cx3_srq *srq,
 		     const struct ib_srq_attr *attr)
 {
-	if (attr->max_wr >= dev->caps.srq_wqes || attr->max_sge >= dev->caps.recv_sges)
+	if (attr->max_wr >= dev->caps.srq_wqes ||
+	    attr->max_sge >= dev->caps.recv_sges)
 		return -EINVAL;
 	srq->ring.size = roundup_pow_of_two(attr->max_wr + 1);
 	srq->ring.stride_shift = order_base_2(max(attr->max_sge, 1U) + 1) +
@@ -68,11 +70,14 @@ static int alloc_kernel_memory(struct cx3_dev *dev, struct cx3_srq *srq)
 	u32 index, i;
 	int err;
 
-	srq->requests = kvcalloc(srq->ring.size, sizeof(*srq->requests), GFP_KERNEL);
+	srq->requests =
+		kvcalloc(srq->ring.size, sizeof(*srq->requests), GFP_KERNEL);
 	if (!srq->requests)
 		return -ENOMEM;
-	err = cx3_buffer_alloc(dev, &srq->buffer, cx3_ring_bytes(&srq->ring)) ?:
-	      cx3_record_alloc(dev, &srq->record);
+	err = cx3_buffer_alloc(dev, &srq->buffer, cx3_ring_bytes(&srq->ring));
+	if (err)
+		return err;
+	err = cx3_record_alloc(dev, &srq->record);
 	if (err)
 		return err;
 
@@ -92,13 +97,24 @@ static int alloc_kernel_memory(struct cx3_dev *dev, struct cx3_srq *srq)
 static int pin_user_memory(struct cx3_dev *dev, struct cx3_srq *srq,
 			   struct ib_udata *udata)
 {
+	struct mlx4_ib_create_srq_resp response = {
+		.srqn = srq->object.number
+	};
 	struct mlx4_ib_create_srq request;
+	int err;
 
-	return cx3_read_request(udata, &request, sizeof(request)) ?:
-	       cx3_buffer_pin(dev, &srq->buffer, request.buf_addr,
-			      cx3_ring_bytes(&srq->ring), 0) ?:
-	       cx3_record_pin(cx3_udata_context(udata), &srq->record,
-			      request.db_addr, sizeof(__be32));
+	err = cx3_read_request(udata, &request, sizeof(request));
+	if (err)
+		return err;
+	err = cx3_buffer_pin(dev, &srq->buffer, request.buf_addr,
+			     cx3_ring_bytes(&srq->ring), 0);
+	if (err)
+		return err;
+	err = cx3_record_pin(cx3_udata_context(udata), &srq->record,
+			     request.db_addr, sizeof(__be32));
+	if (err)
+		return err;
+	return cx3_write_response(udata, &response, sizeof(response));
 }
 
 static void free_memory(struct cx3_dev *dev, struct cx3_srq *srq)
@@ -108,13 +124,15 @@ static void free_memory(struct cx3_dev *dev, struct cx3_srq *srq)
 	kvfree(srq->requests);
 }
 
-static int give_to_firmware(struct cx3_dev *dev, struct cx3_srq *srq)
+static int srq_to_firmware(struct cx3_dev *dev, struct cx3_srq *srq)
 {
 	struct ib_srq *ibsrq = &srq->ibsrq;
 	struct cx3_srq_context context = {
 		.size_number = cpu_to_be32(srq->object.number) |
-			       be32_encode_bits(ilog2(srq->ring.size), CX3_SRQC_LOG_SIZE),
-		.stride_xrcd = be32_encode_bits(srq->ring.stride_shift - CX3_SEGMENT_SHIFT,
+			       be32_encode_bits(ilog2(srq->ring.size),
+						CX3_SRQC_LOG_SIZE),
+		.stride_xrcd = be32_encode_bits(srq->ring.stride_shift -
+							CX3_SEGMENT_SHIFT,
 						CX3_SRQC_LOG_STRIDE),
 		.buffer = cx3_buffer_ref(&srq->buffer),
 		.pd = cpu_to_be32(cx3_pd_number(ibsrq->pd)),
@@ -124,37 +142,39 @@ static int give_to_firmware(struct cx3_dev *dev, struct cx3_srq *srq)
 
 	if (ibsrq->srq_type == IB_SRQT_XRC) {
 		domain = to_cx3_xrcd(ibsrq->ext.xrc.xrcd)->number;
-		context.cq = cpu_to_be32(to_cx3_cq(ibsrq->ext.cq)->object.number);
+		context.cq =
+			cpu_to_be32(to_cx3_cq(ibsrq->ext.cq)->object.number);
 		ibsrq->ext.xrc.srq_num = srq->object.number;
 	}
 	context.stride_xrcd |= be32_encode_bits(domain, CX3_SRQC_XRCD);
-	return cx3_fw_write(dev, CX3_CMD_SW2HW_SRQ, srq->object.number, &context,
-			    sizeof(context));
+	return cx3_fw_write(dev, CX3_CMD_SW2HW_SRQ, srq->object.number,
+			    &context, sizeof(context));
 }
 
 static int cx3_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 			  struct ib_udata *udata)
 {
 	struct cx3_dev *dev = to_cx3_dev(ibsrq->device);
-	struct mlx4_ib_create_srq_resp response = {};
 	struct cx3_srq *srq = to_cx3_srq(ibsrq);
 	int err;
 
-	if (init->srq_type != IB_SRQT_BASIC && !(init->srq_type == IB_SRQT_XRC && udata))
+	if (init->srq_type != IB_SRQT_BASIC &&
+	    !(init->srq_type == IB_SRQT_XRC && udata))
 		return -EOPNOTSUPP;
 	cx3_spin_lock_init(&srq->lock, CX3_RANK_LEAF);
-	err = size_ring(dev, srq, &init->attr) ?:
-	      cx3_queue_number_alloc(dev, CX3_CMPT_SRQ, &srq->object.number);
+	err = size_ring(dev, srq, &init->attr);
+	if (err)
+		return err;
+	err = cx3_queue_number_alloc(dev, CX3_CMPT_SRQ, &srq->object.number);
 	if (err)
 		return err;
 
-	response.srqn = srq->object.number;
 	if (udata)
-		err = pin_user_memory(dev, srq, udata) ?:
-		      cx3_write_response(udata, &response, sizeof(response));
+		err = pin_user_memory(dev, srq, udata);
 	else
 		err = alloc_kernel_memory(dev, srq);
-	err = err ?: give_to_firmware(dev, srq);
+	if (!err)
+		err = srq_to_firmware(dev, srq);
 	if (err) {
 		free_memory(dev, srq);
 		cx3_queue_number_free(dev, CX3_CMPT_SRQ, srq->object.number);
@@ -163,7 +183,7 @@ static int cx3_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 
 	init->attr.max_wr = srq->ring.size - 1;
 	init->attr.max_sge = srq->max_sge;
-	cx3_table_publish(&dev->srqs, &srq->object, deliver_event);
+	cx3_table_publish(&dev->srqs, &srq->object, deliver_srq_event);
 	return 0;
 }
 

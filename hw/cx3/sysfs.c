@@ -9,17 +9,20 @@ static struct cx3_dev *sysfs_dev(struct device *device)
 	return rdma_device_to_drv_device(device, struct cx3_dev, ibdev);
 }
 
-static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *text)
+static ssize_t hca_type_show(struct device *device,
+			     struct device_attribute *attr, char *text)
 {
 	return sysfs_emit(text, "MT%u\n", sysfs_dev(device)->bus.device_id);
 }
 
-static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *text)
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr,
+			   char *text)
 {
 	return sysfs_emit(text, "%x\n", sysfs_dev(device)->caps.revision);
 }
 
-static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *text)
+static ssize_t board_id_show(struct device *device,
+			     struct device_attribute *attr, char *text)
 {
 	return sysfs_emit(text, "%s\n", sysfs_dev(device)->caps.board_id);
 }
@@ -43,6 +46,9 @@ static const struct attribute_group attribute_group = {
 	.attrs = attributes,
 };
 
+#define CX3_DEVICE_ONLY_COUNTERS	2	/* the first of counters[] */
+#define CX3_NEWER_COUNTERS		2	/* the last */
+
 #define COUNTER(text, index) \
 	{ .name = (text), .priv = (const void *)(unsigned long)CX3_DIAG_##index }
 
@@ -50,7 +56,6 @@ static const struct attribute_group attribute_group = {
 static const struct rdma_stat_desc counters[] = {
 	COUNTER("num_cqovf", CQ_OVERRUNS),
 	COUNTER("rq_num_udsdprd", UD_DROPS),
-#define CX3_DEVICE_ONLY_COUNTERS	2
 	COUNTER("rq_num_lle", RQ_LENGTH),
 	COUNTER("rq_num_lqpoe", RQ_QP_OPERATION),
 	COUNTER("rq_num_lpe", RQ_PROTECTION),
@@ -73,7 +78,6 @@ static const struct rdma_stat_desc counters[] = {
 	COUNTER("sq_num_rree", SQ_RNR_RETRIES_SPENT),
 	COUNTER("sq_num_rnr", SQ_RNR),
 	COUNTER("sq_num_oos", SQ_OUT_OF_SEQUENCE),
-#define CX3_NEWER_COUNTERS		2
 	COUNTER("rq_num_dup", RQ_DUPLICATES),
 	COUNTER("sq_num_to", SQ_TIMEOUTS),
 };
@@ -81,21 +85,26 @@ static const struct rdma_stat_desc counters[] = {
 /* The last counters came with the firmware that counts by port. */
 static struct rdma_hw_stats *cx3_alloc_device_stats(struct ib_device *ibdev)
 {
-	int missing = to_cx3_dev(ibdev)->caps.port_diagnostics ? 0 : CX3_NEWER_COUNTERS;
+	int missing = to_cx3_dev(ibdev)->caps.port_diagnostics ?
+			      0 :
+			      CX3_NEWER_COUNTERS;
 
-	return rdma_alloc_hw_stats_struct(counters, ARRAY_SIZE(counters) - missing,
+	return rdma_alloc_hw_stats_struct(counters,
+					  ARRAY_SIZE(counters) - missing,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
-static struct rdma_hw_stats *cx3_alloc_port_stats(struct ib_device *ibdev, u32 port)
+static struct rdma_hw_stats *cx3_alloc_port_stats(struct ib_device *ibdev,
+						  u32 port)
 {
 	return rdma_alloc_hw_stats_struct(counters + CX3_DEVICE_ONLY_COUNTERS,
-					  ARRAY_SIZE(counters) - CX3_DEVICE_ONLY_COUNTERS,
+					  ARRAY_SIZE(counters) -
+						  CX3_DEVICE_ONLY_COUNTERS,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
-static int cx3_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
-			 int index)
+static int cx3_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
+			 u32 port, int index)
 {
 	__be32 values[CX3_DIAG_COUNTERS];
 	struct cx3_command command = {
@@ -108,9 +117,14 @@ static int cx3_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u
 	int err = cx3_cmd_run(to_cx3_dev(ibdev), &command);
 	int i;
 
-	for (i = 0; !err && i < stats->num_counters; i++)
-		stats->value[i] = be32_to_cpu(values[(unsigned long)stats->descs[i].priv]);
-	return err ?: stats->num_counters;
+	if (err)
+		return err;
+	for (i = 0; i < stats->num_counters; i++) {
+		unsigned long which = (unsigned long)stats->descs[i].priv;
+
+		stats->value[i] = be32_to_cpu(values[which]);
+	}
+	return stats->num_counters;
 }
 
 const struct ib_device_ops cx3_sysfs_ops = {

@@ -87,7 +87,8 @@ static inline struct cx3_slot *cx3_table_slot(const struct cx3_table *table,
 {
 	u32 index = number & table->mask;
 	/* Pairs with the cmpxchg() in cx3_table_prepare(). */
-	struct cx3_slot *leaf = READ_ONCE(table->leaves[index >> CX3_LEAF_SHIFT]);
+	struct cx3_slot *leaf =
+		READ_ONCE(table->leaves[index >> CX3_LEAF_SHIFT]);
 
 	return likely(leaf) ? leaf + index % CX3_LEAF_SLOTS : NULL;
 }
@@ -111,7 +112,8 @@ cx3_table_borrow(const struct cx3_table *table, u32 number, enum cx3_loan loan,
 	const struct cx3_slot *slot = cx3_table_slot(table, number);
 
 	/* Pairs with the release in cx3_table_lend(). */
-	if (unlikely(!slot || smp_load_acquire(&slot->borrower[loan]) != borrower))
+	if (unlikely(!slot ||
+		     smp_load_acquire(&slot->borrower[loan]) != borrower))
 		return NULL;
 	return likely(slot->number == number) ? slot->object : NULL;
 }

@@ -40,12 +40,15 @@ static int cx3_alloc_ucontext(struct ib_ucontext *ibucontext,
 		return -EIO;
 	/* Some firmware misreports this, and the size settles it anyway. */
 	if (response.bf_reg_size)
-		response.bf_regs_per_page = CX3_PAGE_SIZE / response.bf_reg_size;
+		response.bf_regs_per_page =
+			CX3_PAGE_SIZE / response.bf_reg_size;
 
 	cx3_mutex_init(&ucontext->record_mutex, CX3_RANK_RESOURCE);
 	INIT_LIST_HEAD(&ucontext->record_pages);
 	err = cx3_write_response(udata, &response, sizeof(response));
-	return err ?: cx3_number_alloc(&dev->uar_numbers, &ucontext->uar_page);
+	if (err)
+		return err;
+	return cx3_number_alloc(&dev->uar_numbers, &ucontext->uar_page);
 }
 
 static void cx3_dealloc_ucontext(struct ib_ucontext *ibucontext)
@@ -62,7 +65,8 @@ static void cx3_disassociate_ucontext(struct ib_ucontext *ibucontext)
 static int map_page(struct ib_ucontext *ibucontext, struct vm_area_struct *vma,
 		    int bar, u64 offset, pgprot_t protection)
 {
-	phys_addr_t start = to_cx3_dev(ibucontext->device)->bus.bar_start[bar / 2];
+	phys_addr_t start =
+		to_cx3_dev(ibucontext->device)->bus.bar_start[bar / 2];
 
 	return rdma_user_mmap_io(ibucontext, vma, PHYS_PFN(start + offset),
 				 PAGE_SIZE, protection, NULL);

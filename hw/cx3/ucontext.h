@@ -18,7 +18,8 @@ struct cx3_ucontext {
 /* NULL for a kernel caller. */
 static inline struct cx3_ucontext *cx3_udata_context(struct ib_udata *udata)
 {
-	return rdma_udata_to_drv_context(udata, struct cx3_ucontext, ibucontext);
+	return rdma_udata_to_drv_context(udata, struct cx3_ucontext,
+					 ibucontext);
 }
 
 /* The UAR that a queue's context names, counted in the card's pages. */

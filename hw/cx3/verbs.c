@@ -31,19 +31,22 @@ static u64 device_flags(const struct cx3_dev *dev)
 	if (cx3_can_fast_register(dev))
 		flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
 	if (memory & CX3_CAP_WINDOWS_2)
-		flags |= memory & CX3_CAP_WINDOWS_2B ? IB_DEVICE_MEM_WINDOW_TYPE_2B :
-						       IB_DEVICE_MEM_WINDOW_TYPE_2A;
+		flags |= memory & CX3_CAP_WINDOWS_2B ?
+				 IB_DEVICE_MEM_WINDOW_TYPE_2B :
+				 IB_DEVICE_MEM_WINDOW_TYPE_2A;
 	return flags;
 }
 
-static void report_identity(const struct cx3_dev *dev, struct ib_device_attr *attr)
+static void report_identity(const struct cx3_dev *dev,
+			    struct ib_device_attr *attr)
 {
 	const struct cx3_caps *caps = &dev->caps;
 
 	attr->vendor_id = be64_to_cpu(dev->ibdev.node_guid) >> 40;
 	attr->vendor_part_id = dev->bus.device_id;
 	attr->hw_ver = caps->revision;
-	attr->fw_ver = (u64)caps->major << 32 | (u32)caps->minor << 16 | caps->subminor;
+	attr->fw_ver = (u64)caps->major << 32 | (u32)caps->minor << 16 |
+		       caps->subminor;
 	attr->sys_image_guid = caps->system_guid;
 	attr->device_cap_flags = device_flags(dev);
 	attr->kernel_cap_flags = IBK_BLOCK_MULTICAST_LOOPBACK;
@@ -59,7 +62,8 @@ static void report_identity(const struct cx3_dev *dev, struct ib_device_attr *at
 	}
 }
 
-static void report_queues(const struct cx3_dev *dev, struct ib_device_attr *attr)
+static void report_queues(const struct cx3_dev *dev,
+			  struct ib_device_attr *attr)
 {
 	const struct cx3_caps *caps = &dev->caps;
 
@@ -71,7 +75,8 @@ static void report_queues(const struct cx3_dev *dev, struct ib_device_attr *attr
 	attr->max_qp_init_rd_atom = caps->reads_out;
 	attr->max_qp_rd_atom = dev->profile.reads_in;
 	attr->max_res_rd_atom = attr->max_qp * dev->profile.reads_in;
-	attr->atomic_cap = caps->flags & CX3_CAP_ATOMICS ? IB_ATOMIC_HCA : IB_ATOMIC_NONE;
+	attr->atomic_cap = caps->flags & CX3_CAP_ATOMICS ? IB_ATOMIC_HCA :
+							   IB_ATOMIC_NONE;
 	attr->masked_atomic_cap = attr->atomic_cap;
 
 	attr->max_cq = cx3_numbers_total(&dev->cq_numbers);
@@ -85,7 +90,8 @@ static void report_queues(const struct cx3_dev *dev, struct ib_device_attr *attr
 	}
 }
 
-static void report_resources(const struct cx3_dev *dev, struct ib_device_attr *attr)
+static void report_resources(const struct cx3_dev *dev,
+			     struct ib_device_attr *attr)
 {
 	attr->max_pd = cx3_numbers_total(&dev->pd_numbers);
 	attr->max_ah = INT_MAX;
@@ -99,12 +105,13 @@ static void report_resources(const struct cx3_dev *dev, struct ib_device_attr *a
 	if (dev->caps.flags & CX3_CAP_MULTICAST) {
 		attr->max_mcast_grp = dev->profile.tables[CX3_ICM_MCG].count;
 		attr->max_mcast_qp_attach = cx3_mcast_max_members(dev);
-		attr->max_total_mcast_qp_attach = attr->max_mcast_grp * attr->max_mcast_qp_attach;
+		attr->max_total_mcast_qp_attach =
+			attr->max_mcast_grp * attr->max_mcast_qp_attach;
 	}
 }
 
-static int cx3_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
-			    struct ib_udata *udata)
+static int cx3_query_device(struct ib_device *ibdev,
+			    struct ib_device_attr *attr, struct ib_udata *udata)
 {
 	struct mlx4_uverbs_ex_query_device_resp response = {};
 	struct cx3_dev *dev = to_cx3_dev(ibdev);
@@ -113,16 +120,20 @@ static int cx3_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	report_identity(dev, attr);
 	report_queues(dev, attr);
 	report_resources(dev, attr);
-	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+	if (udata && udata->inlen &&
+	    !ib_is_udata_cleared(udata, 0, udata->inlen))
 		return -EOPNOTSUPP;
 	if (!udata || !udata->outlen)
 		return 0;
 
 	response.response_length = min(sizeof(response), udata->outlen);
 	if (dev->caps.user_clock &&
-	    udata->outlen >= offsetofend(typeof(response), hca_core_clock_offset)) {
-		response.comp_mask = MLX4_IB_QUERY_DEV_RESP_MASK_CORE_CLOCK_OFFSET;
-		response.hca_core_clock_offset = offset_in_page(dev->caps.clock.offset);
+	    udata->outlen >=
+		    offsetofend(typeof(response), hca_core_clock_offset)) {
+		response.comp_mask =
+			MLX4_IB_QUERY_DEV_RESP_MASK_CORE_CLOCK_OFFSET;
+		response.hca_core_clock_offset =
+			offset_in_page(dev->caps.clock.offset);
 	}
 	return cx3_write_response(udata, &response, sizeof(response));
 }
@@ -154,8 +165,8 @@ static void cx3_get_fw_version(struct ib_device *ibdev, char *text)
 {
 	const struct cx3_caps *caps = &to_cx3_dev(ibdev)->caps;
 
-	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", caps->major, caps->minor,
-		 caps->subminor);
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", caps->major,
+		 caps->minor, caps->subminor);
 }
 
 /* libmlx4 takes only devices with mlx4's identifier, and puts it in each call. */
@@ -205,7 +216,8 @@ static void set_operations(struct cx3_dev *dev)
 			ib_set_device_ops(&dev->ibdev, groups[i].ops);
 }
 
-static void announce(struct cx3_dev *dev, enum ib_event_type type, u32 port)
+static void announce_event(struct cx3_dev *dev, enum ib_event_type type,
+			   u32 port)
 {
 	struct ib_event event = {
 		.device = &dev->ibdev,
@@ -233,7 +245,7 @@ static void announce_port_events(struct cx3_port *port, unsigned long events)
 		      BIT(CX3_PORT_REREGISTER)))
 		cx3_port_read_sl_to_vl(port);
 	for_each_set_bit_from(event, &events, CX3_PORT_EVENTS)
-		announce(port->dev, types[event], port->number);
+		announce_event(port->dev, types[event], port->number);
 }
 
 /* Enabled only while the device is registered. Until then, events wait. */
@@ -248,10 +260,13 @@ void cx3_device_event_work(struct work_struct *work)
 		announce_port_events(port, xchg(&port->events, 0));
 	}
 	if (xchg(&dev->fatal_pending, 0))
-		announce(dev, IB_EVENT_DEVICE_FATAL, 0);
+		announce_event(dev, IB_EVENT_DEVICE_FATAL, 0);
 }
 
-/* The name is mlx4's, so that what refers to a device survives a change of driver. */
+/*
+ * The name is mlx4's, so that what refers to a device survives a change of
+ * driver.
+ */
 int cx3_register(struct cx3_dev *dev)
 {
 	struct ib_device *ibdev = &dev->ibdev;
