@@ -17,6 +17,7 @@ from lab.paths import CHECKOUT, SHARE_IN_ROOT
 
 TARGETS = ("mlx4-lts", "cx3-lts", "cx3-debug")
 LOGS = Path("build/logs")
+CASE_SECONDS = 900
 PROGRAMS = Path(__file__).parent / "programs"
 
 
@@ -152,3 +153,15 @@ def program(share):
         return SHARE_IN_ROOT / name
 
     return build
+
+
+@pytest.fixture
+def case(lab, program):
+    """Runs one case of a program, and returns what it printed before "ok"."""
+    def run(name, function, rounds=1, queue="qp"):
+        output = lab.nodes[0].run(
+            f"{program(name)} {function} {rounds} {queue}", CASE_SECONDS)
+        assert output.endswith("ok\n"), output
+        return output.removesuffix("ok\n")
+
+    return run

@@ -8,21 +8,8 @@ import pytest
 from reports import read_report
 
 CX3_TARGETS = ["cx3-lts", "cx3-debug"]
-LIMIT_SECONDS = 900
 
 on_both_queues = pytest.mark.parametrize("queue", ["qp", "srq"])
-
-
-@pytest.fixture
-def case(lab, program):
-    """Runs one case of a program, and returns what it printed before "ok"."""
-    def run(name, function, rounds=1, queue="qp"):
-        output = lab.nodes[0].run(
-            f"{program(name)} {function} {rounds} {queue}", LIMIT_SECONDS)
-        assert output.endswith("ok\n"), output
-        return output.removesuffix("ok\n")
-
-    return run
 
 
 @pytest.fixture(params=["brief", pytest.param("long", marks=pytest.mark.long)])

@@ -35,3 +35,17 @@ def test_bandwidth(lab, small, tool):
 def test_rdma_moves_exact_bytes_and_needs_the_key(lab, program):
     assert lab.nodes[0].run(f"{program('rdma_access')}").splitlines() == [
         "write: ok", "read: ok", "wrong key: remote access error"]
+
+
+@pytest.mark.parametrize("name", ["atomics", "type_1_window", "type_2_window",
+                                  "reregistration", "stale_key"])
+def test_keys(case, name):
+    case("keys", name)
+
+
+@pytest.mark.parametrize("name", [
+    "query_gives_what_was_set", "a_reset_qp_works_again",
+    "drained_send_queue_holds_sends", "migration", "xrc_reaches_each_srq",
+    "multicast_reaches_members_only"])
+def test_transports(case, name):
+    case("transports", name)
