@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The bus under the scripted card, and its life within a test. */
-#include <kunit/device.h>
 #include <linux/debug_locks.h>
+#include <linux/device.h>
 #include <linux/dma-direct.h>
 #include <linux/module.h>
 #include <linux/vmalloc.h>
@@ -9,6 +9,12 @@
 #include "card.h"
 
 #define UAR_BYTES	(PAGE_ALIGN(CX3_FIRST_QUEUE_UAR * CX3_PAGE_SIZE) + PAGE_SIZE)
+
+/* A test that holds a command notices a hang before the driver gives up. */
+#define COMMAND_TIMEOUT	(2 * CX3_HANG_LIMIT)
+
+/* What the last test left for cx3_card_reuse(). */
+static struct cx3_card *spare;
 
 /* Safe in any context. The test fails when it ends. */
 void cx3_card_complain(struct cx3_card *card, const char *complaint)
@@ -49,7 +55,8 @@ static void __iomem *map(struct cx3_dev *dev, int bar, u64 offset, size_t size)
 	struct cx3_card *card = to_cx3_card(dev);
 	void *start = bar == CX3_BAR_UAR ? card->uars : card->control;
 
-	if (offset + size > (bar == CX3_BAR_UAR ? UAR_BYTES : sizeof(card->control)))
+	if (offset + size >
+	    (bar == CX3_BAR_UAR ? UAR_BYTES : sizeof(card->control)))
 		return NULL;
 	return (__force void __iomem *)(start + offset);
 }
@@ -63,15 +70,17 @@ static int alloc_vectors(struct cx3_dev *dev, unsigned int count)
 	const struct cx3_card_options *options = &to_cx3_card(dev)->options;
 
 	dev->bus.uses_intx = options->intx;
-	return options->one_vector || options->intx ? 1 : umin(count, CX3_CARD_VECTORS);
+	return options->one_vector || options->intx ?
+		       1 :
+		       umin(count, CX3_CARD_VECTORS);
 }
 
 static void free_vectors(struct cx3_dev *dev)
 {
 }
 
-static int attach_irq(struct cx3_dev *dev, unsigned int vector, irq_handler_t handler,
-		      void *data)
+static int attach_irq(struct cx3_dev *dev, unsigned int vector,
+		      irq_handler_t handler, void *data)
 {
 	struct cx3_card *card = to_cx3_card(dev);
 
@@ -129,30 +138,67 @@ void cx3_card_stop(struct cx3_card *card)
 
 static bool kernel_is_clean(void)
 {
-	return debug_locks && !test_taint(TAINT_WARN) && !test_taint(TAINT_BAD_PAGE);
+	return debug_locks && !test_taint(TAINT_WARN) &&
+	       !test_taint(TAINT_BAD_PAGE);
 }
 
-static void remove_card(void *data)
+static void remove_card(struct cx3_card *card)
 {
-	struct cx3_card *card = data;
-
-	cx3_card_let_go(card);
 	cx3_card_stop(card);
-	disable_delayed_work_sync(&card->engine);
 	if (card->wq)
 		destroy_workqueue(card->wq);
 	vfree(card->uars);
+	if (!IS_ERR_OR_NULL(card->device))
+		root_device_unregister(card->device);
+}
+
+static bool is_as_new(struct cx3_card *card)
+{
+	return card->started && !cx3_has_failed(card->dev) &&
+	       !card->complaint && card->test->status != KUNIT_FAILURE;
+}
+
+static void end_test(void *data)
+{
+	struct cx3_card *card = data;
+	bool keep;
+
+	cx3_card_let_go(card);
+	cancel_delayed_work_sync(&card->engine);
+	keep = card->reusable && is_as_new(card);
+	if (keep)
+		cx3_card_settle(card);
+	else
+		remove_card(card);
 
 	if (card->complaint)
 		KUNIT_FAIL(card->test, "the card saw %s", card->complaint);
 	if (card->kernel_was_clean && !kernel_is_clean())
 		KUNIT_FAIL(card->test, "the kernel has warned");
+	if (keep)
+		spare = card;
+	else
+		kfree(card);
+}
+
+static void begin_test(struct cx3_card *card, struct kunit *test)
+{
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		card->test = test;
+		card->kernel_was_clean = kernel_is_clean();
+		card->ending = false;
+		INIT_LIST_HEAD(&card->scripts);
+		memset(card->commands, 0, sizeof(card->commands));
+	}
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, end_test, card),
+			0);
 }
 
 /* The device frees the map with itself. */
 static void shift_bus_addresses(struct cx3_card *card)
 {
-	struct bus_dma_region *regions = kcalloc(2, sizeof(*regions), GFP_KERNEL);
+	struct bus_dma_region *regions =
+		kcalloc(2, sizeof(*regions), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(card->test, regions);
 	regions->dma_start = PAGE_SIZE;
@@ -160,24 +206,31 @@ static void shift_bus_addresses(struct cx3_card *card)
 	card->device->dma_range_map = regions;
 }
 
+/* Not a kunit_device, which could not outlast its test. */
 static void make_device(struct cx3_card *card)
 {
 	static atomic_t serial;
-	char name[16];
+	char name[24];
 
-	snprintf(name, sizeof(name), "%d", atomic_inc_return(&serial));
-	card->device = kunit_device_register(card->test, name);
+	snprintf(name, sizeof(name), "cx3_card.%d", atomic_inc_return(&serial));
+	card->device = root_device_register(name);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(card->test, card->device);
 	card->device->dma_parms = &card->dma_parameters;
-	KUNIT_ASSERT_EQ(card->test, dma_set_mask_and_coherent(card->device, DMA_BIT_MASK(64)), 0);
+	KUNIT_ASSERT_EQ(card->test,
+			dma_coerce_mask_and_coherent(card->device,
+						     DMA_BIT_MASK(64)),
+			0);
 	if (card->options.paged)
 		shift_bus_addresses(card);
 }
 
-/* A card whose driver has not started yet, so that scripts can meet its probe. */
-struct cx3_card *cx3_card_alloc(struct kunit *test, const struct cx3_card_options *options)
+/*
+ * A card whose driver has not started yet, so that scripts can meet its probe.
+ */
+struct cx3_card *cx3_card_alloc(struct kunit *test,
+				const struct cx3_card_options *options)
 {
-	struct cx3_card *card = kunit_kzalloc(test, sizeof(*card), GFP_KERNEL);
+	struct cx3_card *card = kzalloc(sizeof(*card), GFP_KERNEL);
 	struct cx3_bus bus = {
 		.ops = &bus_ops,
 		.data = card,
@@ -187,28 +240,25 @@ struct cx3_card *cx3_card_alloc(struct kunit *test, const struct cx3_card_option
 	unsigned int vector;
 
 	KUNIT_ASSERT_NOT_NULL(test, card);
-	card->test = test;
 	if (options)
 		card->options = *options;
-	card->kernel_was_clean = kernel_is_clean();
 	spin_lock_init(&card->lock);
 	init_waitqueue_head(&card->changed);
-	INIT_LIST_HEAD(&card->scripts);
 	INIT_DELAYED_WORK(&card->engine, cx3_card_engine);
 	for (vector = 0; vector < CX3_CARD_VECTORS; vector++) {
 		card->vectors[vector].card = card;
 		INIT_WORK(&card->vectors[vector].work, cx3_card_interrupt);
 	}
+	begin_test(card, test);
 	make_device(card);
 	bus.device = card->device;
 
 	card->wq = alloc_workqueue("cx3_card", WQ_UNBOUND, 0);
 	card->uars = vzalloc(UAR_BYTES);
 	card->dev = cx3_device_alloc(&bus);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, remove_card, card), 0);
 	KUNIT_ASSERT_TRUE(test, card->wq && card->uars && card->dev);
 	card->ibdev = &card->dev->ibdev;
-	card->dev->cmd.timeout = 2 * CX3_HANG_LIMIT;
+	card->dev->cmd.timeout = COMMAND_TIMEOUT;
 	return card;
 }
 
@@ -230,11 +280,44 @@ int cx3_card_probe(struct cx3_card *card)
 }
 
 /* A registered device with a protection domain. @options may be NULL. */
-struct cx3_card *cx3_card_start(struct kunit *test, const struct cx3_card_options *options)
+struct cx3_card *cx3_card_start(struct kunit *test,
+				const struct cx3_card_options *options)
 {
 	struct cx3_card *card = cx3_card_alloc(test, options);
 
 	KUNIT_ASSERT_EQ(test, cx3_card_probe(card), 0);
+	return card;
+}
+
+/* The suite_exit of a suite that calls cx3_card_reuse(). */
+void cx3_card_drop_spare(struct kunit_suite *suite)
+{
+	if (spare)
+		remove_card(spare);
+	kfree(spare);
+	spare = NULL;
+}
+
+/*
+ * Like cx3_card_start(), but takes over the last test's card if that is sound
+ * and has the very same @options. Registering a device is most of a test's time.
+ */
+struct cx3_card *cx3_card_reuse(struct kunit *test,
+				const struct cx3_card_options *options)
+{
+	struct cx3_card *card = spare;
+
+	if (card && card->reuse_key == options) {
+		spare = NULL;
+		begin_test(card, test);
+		atomic_long_set(&card->dev->strays, 0);
+		card->dev->cmd.timeout = COMMAND_TIMEOUT;
+		return card;
+	}
+	cx3_card_drop_spare(NULL);
+	card = cx3_card_start(test, options);
+	card->reusable = true;
+	card->reuse_key = options;
 	return card;
 }
 

@@ -21,7 +21,9 @@
 
 struct cx3_card;
 
-/* Runs after firmware, and may change the status and the outputs. Cannot sleep. */
+/*
+ * Runs after firmware, and may change the status and the outputs. Cannot sleep.
+ */
 typedef void cx3_amend_fn(struct cx3_card *card, struct cx3_command *command,
 			  const void *input, void *output);
 
@@ -136,6 +138,8 @@ struct cx3_card {
 	struct ib_pd *pd;
 	bool started;
 	bool kernel_was_clean;
+	bool reusable;
+	const struct cx3_card_options *reuse_key;
 
 	spinlock_t lock;		/* all that follows */
 	wait_queue_head_t changed;
@@ -162,14 +166,21 @@ struct cx3_card {
 	struct cx3_card_qp qps[CX3_CARD_QPS];
 };
 
-/* Whether @condition came true in time. Whoever changes it wakes card->changed. */
+/*
+ * Whether @condition came true in time. Whoever changes it wakes card->changed.
+ */
 #define cx3_card_wait(card, condition) \
 	(wait_event_timeout((card)->changed, condition, CX3_HANG_LIMIT) > 0)
 
 /* card.c: the bus. The test's end undoes everything. */
-struct cx3_card *cx3_card_alloc(struct kunit *test, const struct cx3_card_options *options);
+struct cx3_card *cx3_card_alloc(struct kunit *test,
+				const struct cx3_card_options *options);
 int cx3_card_probe(struct cx3_card *card);
-struct cx3_card *cx3_card_start(struct kunit *test, const struct cx3_card_options *options);
+struct cx3_card *cx3_card_start(struct kunit *test,
+				const struct cx3_card_options *options);
+struct cx3_card *cx3_card_reuse(struct kunit *test,
+				const struct cx3_card_options *options);
+void cx3_card_drop_spare(struct kunit_suite *suite);
 void cx3_card_stop(struct cx3_card *card);
 void *cx3_card_zalloc(struct cx3_card *card, size_t size);
 void cx3_card_let_go(struct cx3_card *card);
@@ -177,41 +188,52 @@ void cx3_card_complain(struct cx3_card *card, const char *complaint);
 void *cx3_card_memory(struct cx3_card *card, u64 bus_address);
 
 /* card_commands.c: scripts */
-struct cx3_script *cx3_card_script(struct cx3_card *card, enum cx3_opcode opcode,
-				   enum cx3_fate fate, u8 status);
+struct cx3_script *cx3_card_script(struct cx3_card *card,
+				   enum cx3_opcode opcode, enum cx3_fate fate,
+				   u8 status);
 void cx3_script_wait(struct cx3_script *script);
 void cx3_script_run(struct cx3_script *script);
 void cx3_script_answer(struct cx3_script *script);
 unsigned int cx3_card_commands(struct cx3_card *card, enum cx3_opcode opcode);
 int cx3_card_run_command(struct cx3_dev *dev, struct cx3_command *command);
-int cx3_card_start_command(struct cx3_dev *dev, const struct cx3_command *command, u16 token);
+int cx3_card_start_command(struct cx3_dev *dev,
+			   const struct cx3_command *command, u16 token);
 void cx3_card_end_scripts(struct cx3_card *card);
 
 /* card_firmware.c, with the lock held */
 void cx3_card_execute(struct cx3_card *card, struct cx3_command *command);
-void *cx3_card_slot(struct cx3_card *card, const struct cx3_card_ring *ring, u32 n);
-void cx3_card_clear_ring(struct cx3_card *card, const struct cx3_card_ring *ring, u32 first);
+void *cx3_card_slot(struct cx3_card *card, const struct cx3_card_ring *ring,
+		    u32 n);
+void cx3_card_clear_ring(struct cx3_card *card,
+			 const struct cx3_card_ring *ring, u32 first);
 
 /* card_events.c */
-void cx3_card_write_eqe(struct cx3_card *card, u32 eq, const struct cx3_eqe *eqe);
-void cx3_card_raise(struct cx3_card *card, enum cx3_event_type type, u32 number);
+void cx3_card_write_eqe(struct cx3_card *card, u32 eq,
+			const struct cx3_eqe *eqe);
+void cx3_card_raise(struct cx3_card *card, enum cx3_event_type type,
+		    u32 number);
 void cx3_card_mask(struct cx3_card *card, unsigned int vector, bool masked);
 void cx3_card_settle(struct cx3_card *card);
 void cx3_card_interrupt(struct work_struct *work);
 void cx3_card_sync_irq(struct cx3_dev *dev, unsigned int vector);
 /* With the lock held. */
-void cx3_card_push_eqe(struct cx3_card *card, u32 eq, const struct cx3_eqe *eqe);
-void cx3_card_push_event(struct cx3_card *card, u32 eq, enum cx3_event_type type, u32 number);
+void cx3_card_push_eqe(struct cx3_card *card, u32 eq,
+		       const struct cx3_eqe *eqe);
+void cx3_card_push_event(struct cx3_card *card, u32 eq,
+			 enum cx3_event_type type, u32 number);
 
 /*
  * card_queues.c. The card takes a WQE only if it is posted, or returns -ENODATA.
  * An overrun gives -ENOSPC, and a queue that the card does not have -ENOENT.
  */
-int cx3_card_write_cqe(struct cx3_card *card, struct ib_cq *cq, const struct cx3_cqe *cqe);
+int cx3_card_write_cqe(struct cx3_card *card, struct ib_cq *cq,
+		       const struct cx3_cqe *cqe);
 int cx3_card_send(struct cx3_card *card, struct ib_qp *qp);
-int cx3_card_send_as(struct cx3_card *card, struct ib_qp *qp, const struct cx3_cqe *cqe);
+int cx3_card_send_as(struct cx3_card *card, struct ib_qp *qp,
+		     const struct cx3_cqe *cqe);
 int cx3_card_receive(struct cx3_card *card, struct ib_qp *qp);
-int cx3_card_receive_as(struct cx3_card *card, struct ib_qp *qp, const struct cx3_cqe *cqe);
+int cx3_card_receive_as(struct cx3_card *card, struct ib_qp *qp,
+			const struct cx3_cqe *cqe);
 void *cx3_card_send_wqe(struct cx3_card *card, struct ib_qp *qp, u32 n);
 void *cx3_card_next_recv_wqe(struct cx3_card *card, struct ib_qp *qp);
 void cx3_card_preset_cq(struct cx3_card *card, struct ib_cq *cq, u32 count);
@@ -230,12 +252,14 @@ static inline struct cx3_card *to_cx3_card(struct cx3_dev *dev)
 	return dev->bus.data;
 }
 
-static inline struct cx3_card_cq *cx3_card_cq(struct cx3_card *card, struct ib_cq *cq)
+static inline struct cx3_card_cq *cx3_card_cq(struct cx3_card *card,
+					      struct ib_cq *cq)
 {
 	return &card->cqs[to_cx3_cq(cq)->object.number % CX3_CARD_CQS];
 }
 
-static inline struct cx3_card_qp *cx3_card_qp(struct cx3_card *card, struct ib_qp *qp)
+static inline struct cx3_card_qp *cx3_card_qp(struct cx3_card *card,
+					      struct ib_qp *qp)
 {
 	return &card->qps[to_cx3_qp(qp)->object.number % CX3_CARD_QPS];
 }

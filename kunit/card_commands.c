@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The scripted card's command register, and the scripts that interfere with it. */
+/*
+ * The scripted card's command register, and the scripts that interfere with it.
+ */
 #include "card.h"
 
 static void run(struct cx3_script *script)
@@ -26,18 +28,23 @@ static void answer(struct cx3_script *script)
 	WRITE_ONCE(script->answered, true);
 }
 
-static struct cx3_script *find_script(struct cx3_card *card, enum cx3_opcode opcode)
+static struct cx3_script *find_script(struct cx3_card *card,
+				      enum cx3_opcode opcode)
 {
 	struct cx3_script *script;
 
 	list_for_each_entry(script, &card->scripts, link)
-		if (!card->ending && !script->met && script->opcode == opcode && !script->skip--)
+		if (!card->ending && !script->met && script->opcode == opcode &&
+		    !script->skip--)
 			return script;
 	return NULL;
 }
 
-/* Returns the script that has taken the command, which is @plain if none has. */
-static struct cx3_script *submit(struct cx3_card *card, struct cx3_script *plain)
+/*
+ * Returns the script that has taken the command, which is @plain if none has.
+ */
+static struct cx3_script *submit(struct cx3_card *card,
+				 struct cx3_script *plain)
 {
 	struct cx3_script *script;
 
@@ -67,9 +74,12 @@ static struct cx3_script *submit(struct cx3_card *card, struct cx3_script *plain
 	return script;
 }
 
-int cx3_card_start_command(struct cx3_dev *dev, const struct cx3_command *command, u16 token)
+int cx3_card_start_command(struct cx3_dev *dev,
+			   const struct cx3_command *command, u16 token)
 {
-	struct cx3_script plain = { .command = *command, .token = token, .by_event = true };
+	struct cx3_script plain = { .command = *command,
+				    .token = token,
+				    .by_event = true };
 
 	submit(to_cx3_card(dev), &plain);
 	return 0;
@@ -81,7 +91,8 @@ int cx3_card_run_command(struct cx3_dev *dev, struct cx3_command *command)
 	struct cx3_card *card = to_cx3_card(dev);
 	struct cx3_script *script = submit(card, &plain);
 
-	if (script->fate == CX3_DROP || !cx3_card_wait(card, READ_ONCE(script->answered)))
+	if (script->fate == CX3_DROP ||
+	    !cx3_card_wait(card, READ_ONCE(script->answered)))
 		return -ETIMEDOUT;
 
 	guard(spinlock_irqsave)(&card->lock);
@@ -91,8 +102,9 @@ int cx3_card_run_command(struct cx3_dev *dev, struct cx3_command *command)
 }
 
 /* The script meets one command. @status counts only for CX3_REFUSE. */
-struct cx3_script *cx3_card_script(struct cx3_card *card, enum cx3_opcode opcode,
-				   enum cx3_fate fate, u8 status)
+struct cx3_script *cx3_card_script(struct cx3_card *card,
+				   enum cx3_opcode opcode, enum cx3_fate fate,
+				   u8 status)
 {
 	struct cx3_script *script = cx3_card_zalloc(card, sizeof(*script));
 
@@ -112,9 +124,13 @@ void cx3_script_wait(struct cx3_script *script)
 {
 	struct cx3_card *card = script->card;
 
-	KUNIT_ASSERT_TRUE_MSG(card->test, cx3_card_wait(card, READ_ONCE(script->met)),
+	KUNIT_ASSERT_TRUE_MSG(card->test,
+			      cx3_card_wait(card, READ_ONCE(script->met)),
 			      "command %#x never came", script->opcode);
-	/* The card has not finished with the command until it has let go of this. */
+	/*
+	 * The card has not finished with the command until it has let go of
+	 * this.
+	 */
 	guard(spinlock_irqsave)(&card->lock);
 }
 
@@ -145,7 +161,9 @@ void cx3_card_end_scripts(struct cx3_card *card)
 			answer(script);
 }
 
-/* How many of these the driver has issued. Only the opcode's low byte counts. */
+/*
+ * How many of these the driver has issued. Only the opcode's low byte counts.
+ */
 unsigned int cx3_card_commands(struct cx3_card *card, enum cx3_opcode opcode)
 {
 	guard(spinlock_irqsave)(&card->lock);

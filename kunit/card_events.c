@@ -10,7 +10,8 @@
 static void read_doorbell(struct cx3_card *card, struct cx3_card_eq *eq)
 {
 	u32 number = eq - card->eqs;
-	u32 *doorbell = card->uars + number / CX3_EQS_PER_UAR * CX3_PAGE_SIZE + CX3_UAR_EQ +
+	u32 *doorbell = card->uars + number / CX3_EQS_PER_UAR * CX3_PAGE_SIZE +
+			CX3_UAR_EQ +
 			number % CX3_EQS_PER_UAR * CX3_UAR_EQ_STRIDE;
 	u32 value = be32_to_cpu((__force __be32)xchg(doorbell, 0));
 
@@ -26,7 +27,8 @@ static u32 backlog(struct cx3_card *card, struct cx3_card_eq *eq)
 	return (eq->producer - eq->consumer) & CX3_24_BITS;
 }
 
-void cx3_card_push_eqe(struct cx3_card *card, u32 number, const struct cx3_eqe *eqe)
+void cx3_card_push_eqe(struct cx3_card *card, u32 number,
+		       const struct cx3_eqe *eqe)
 {
 	struct cx3_card_eq *eq = &card->eqs[number % CX3_CARD_EQS];
 	struct cx3_eqe *slot;
@@ -38,22 +40,27 @@ void cx3_card_push_eqe(struct cx3_card *card, u32 number, const struct cx3_eqe *
 		cx3_card_complain(card, "an EQ overrun");
 		return;
 	}
-	slot = cx3_card_slot(card, &eq->ring, eq->producer) + eq->ring.stride - sizeof(*slot);
+	slot = cx3_card_slot(card, &eq->ring, eq->producer) + eq->ring.stride -
+	       sizeof(*slot);
 	memcpy(slot, eqe, offsetof(struct cx3_eqe, owner));
 	/* Pairs with the driver's dma_rmb(). */
-	smp_store_release(&slot->owner, eq->producer++ & eq->ring.size ? CX3_EQE_OWNER : 0);
+	smp_store_release(&slot->owner,
+			  eq->producer++ & eq->ring.size ? CX3_EQE_OWNER : 0);
 	queue_work(card->wq, &card->vectors[eq->vector].work);
 }
 
-void cx3_card_push_event(struct cx3_card *card, u32 eq, enum cx3_event_type type, u32 number)
+void cx3_card_push_event(struct cx3_card *card, u32 eq,
+			 enum cx3_event_type type, u32 number)
 {
-	const struct cx3_eqe eqe = { .type = type, .object.number = cpu_to_be32(number) };
+	const struct cx3_eqe eqe = { .type = type,
+				     .object.number = cpu_to_be32(number) };
 
 	cx3_card_push_eqe(card, eq, &eqe);
 }
 
 /* @eq is card->async_eq, or the number of a CQ's EQ. */
-void cx3_card_write_eqe(struct cx3_card *card, u32 eq, const struct cx3_eqe *eqe)
+void cx3_card_write_eqe(struct cx3_card *card, u32 eq,
+			const struct cx3_eqe *eqe)
 {
 	guard(spinlock_irqsave)(&card->lock);
 	cx3_card_push_eqe(card, eq, eqe);
@@ -66,7 +73,8 @@ void cx3_card_raise(struct cx3_card *card, enum cx3_event_type type, u32 number)
 	cx3_card_push_event(card, card->async_eq, type, number);
 }
 
-static bool fire(struct cx3_card_vector *vector, irq_handler_t *handler, void **data)
+static bool fire(struct cx3_card_vector *vector, irq_handler_t *handler,
+		 void **data)
 {
 	struct cx3_card *card = vector->card;
 	struct cx3_card_eq *eq;
@@ -88,7 +96,8 @@ static bool fire(struct cx3_card_vector *vector, irq_handler_t *handler, void **
 
 void cx3_card_interrupt(struct work_struct *work)
 {
-	struct cx3_card_vector *vector = container_of(work, struct cx3_card_vector, work);
+	struct cx3_card_vector *vector =
+		container_of(work, struct cx3_card_vector, work);
 	struct cx3_card *card = vector->card;
 	irq_handler_t handler;
 	void *data;
@@ -103,7 +112,9 @@ void cx3_card_interrupt(struct work_struct *work)
 	}
 }
 
-/* Like synchronize_irq(), this knows nothing of an interrupt that is only due. */
+/*
+ * Like synchronize_irq(), this knows nothing of an interrupt that is only due.
+ */
 void cx3_card_sync_irq(struct cx3_dev *dev, unsigned int number)
 {
 	struct cx3_card *card = to_cx3_card(dev);
@@ -132,7 +143,10 @@ void cx3_card_mask(struct cx3_card *card, unsigned int vector, bool masked)
 		queue_work(card->wq, &card->vectors[vector].work);
 }
 
-/* Returns once every event that is due has reached its consumer. Hold no handler. */
+/*
+ * Returns once every event that is due has reached its consumer. Hold no
+ * handler.
+ */
 void cx3_card_settle(struct cx3_card *card)
 {
 	unsigned int vector;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The scripted card's firmware. A command that it does not know just succeeds. */
+/*
+ * The scripted card's firmware. A command that it does not know just succeeds.
+ */
 #include <rdma/ib_smi.h>
 #include <cx3/hca.h>
 
@@ -29,50 +31,63 @@ static void describe_limits(struct cx3_dev_cap *cap)
 	const __be32 wqe = be32_encode_bits(32, CX3_CAP_WQE_SGES);
 	int id;
 
-	cap->qp = LOG(SZ_1K, CX3_CAP_LOG_SRQ_WQES) | LOG(SZ_16K, CX3_CAP_LOG_QP_WQES) |
+	cap->qp = LOG(SZ_1K, CX3_CAP_LOG_SRQ_WQES) |
+		  LOG(SZ_16K, CX3_CAP_LOG_QP_WQES) |
 		  LOG(CX3_CARD_QPS, CX3_CAP_LOG_QPS);
 	cap->srq = LOG(CX3_CARD_SRQS, CX3_CAP_LOG_SRQS);
-	cap->cq = LOG(SZ_128K, CX3_CAP_LOG_CQES) | LOG(CX3_CARD_CQS, CX3_CAP_LOG_CQS);
+	cap->cq = LOG(SZ_128K, CX3_CAP_LOG_CQES) |
+		  LOG(CX3_CARD_CQS, CX3_CAP_LOG_CQS);
 	cap->eq = LOG(256, CX3_CAP_LOG_EQES) | LOG(64, CX3_CAP_LOG_MPTS) |
 		  LOG(CX3_CARD_EQS, CX3_CAP_LOG_EQS);
 	cap->mtt = LOG(SZ_4K, CX3_CAP_LOG_MTTS);
-	cap->reads = LOG(16, CX3_CAP_LOG_READS_OUT) | LOG(16, CX3_CAP_LOG_READS_IN);
+	cap->reads = LOG(16, CX3_CAP_LOG_READS_OUT) |
+		     LOG(16, CX3_CAP_LOG_READS_IN);
 	cap->lso = LOG(SZ_64K, CX3_CAP_LOG_LSO_SIZE);
 	cap->message = LOG(SZ_1G, CX3_CAP_LOG_MESSAGE_SIZE);
 	cap->uar = LOG(CX3_PAGE_SIZE, CX3_CAP_LOG_MIN_PAGE);
-	cap->send_wqe = wqe | be32_encode_bits(CX3_MAX_SEND_WQE_SIZE, CX3_CAP_WQE_SIZE);
-	cap->recv_wqe = wqe | be32_encode_bits(32 * CX3_SEGMENT_SIZE, CX3_CAP_WQE_SIZE);
-	cap->multicast = LOG(8, CX3_CAP_LOG_GROUP_MEMBERS) | LOG(8, CX3_CAP_LOG_GROUPS);
+	cap->send_wqe =
+		wqe | be32_encode_bits(CX3_MAX_SEND_WQE_SIZE, CX3_CAP_WQE_SIZE);
+	cap->recv_wqe =
+		wqe | be32_encode_bits(32 * CX3_SEGMENT_SIZE, CX3_CAP_WQE_SIZE);
+	cap->multicast = LOG(8, CX3_CAP_LOG_GROUP_MEMBERS) |
+			 LOG(8, CX3_CAP_LOG_GROUPS);
 	cap->domains = LOG(64, CX3_CAP_LOG_PDS) | LOG(8, CX3_CAP_LOG_XRCDS);
 	cap->max_icm_size = cpu_to_be64(BIT_ULL(40));
 	for (id = 0; id < ARRAY_SIZE(cap->entry_size); id++)
-		cap->entry_size[id] = cpu_to_be16(id == CX3_ICM_MTT ? CX3_MTT_SIZE : 64);
+		cap->entry_size[id] =
+			cpu_to_be16(id == CX3_ICM_MTT ? CX3_MTT_SIZE : 64);
 }
 
-static void describe_features(const struct cx3_card_options *options, struct cx3_dev_cap *cap)
+static void describe_features(const struct cx3_card_options *options,
+			      struct cx3_dev_cap *cap)
 {
-	u64 flags = CX3_CAP_RC | CX3_CAP_UC | CX3_CAP_UD | CX3_CAP_XRC | CX3_CAP_SRQ |
-		    CX3_CAP_CHECKSUM | CX3_CAP_LONG_LSO_HEADERS | CX3_CAP_MIGRATION |
-		    CX3_CAP_ATOMICS | CX3_CAP_MULTICAST | CX3_CAP_PORT_CHANGE_EVENT;
+	u64 flags = CX3_CAP_RC | CX3_CAP_UC | CX3_CAP_UD | CX3_CAP_XRC |
+		    CX3_CAP_SRQ | CX3_CAP_CHECKSUM | CX3_CAP_LONG_LSO_HEADERS |
+		    CX3_CAP_MIGRATION | CX3_CAP_ATOMICS | CX3_CAP_MULTICAST |
+		    CX3_CAP_PORT_CHANGE_EVENT;
 
 	if (!options->narrow_entries)
 		flags |= CX3_CAP_WIDE_CQE | CX3_CAP_WIDE_EQE;
 	cap->flags = cpu_to_be64(flags);
-	cap->ports = be32_encode_bits(options->two_ports ? 2 : 1, CX3_CAP_PORTS);
+	cap->ports =
+		be32_encode_bits(options->two_ports ? 2 : 1, CX3_CAP_PORTS);
 	cap->rates = cpu_to_be32(CX3_CAP_RATE_CODES | CX3_CAP_TIMESTAMPS);
-	cap->memory_flags = cpu_to_be32(CX3_CAP_LOCAL_INVALIDATE | CX3_CAP_REMOTE_INVALIDATE |
+	cap->memory_flags = cpu_to_be32(CX3_CAP_LOCAL_INVALIDATE |
+					CX3_CAP_REMOTE_INVALIDATE |
 					CX3_CAP_RESERVED_LKEY | CX3_CAP_FAST_REG);
 	cap->reserved_lkey = cpu_to_be32(CX3_CARD_RESERVED_LKEY);
 }
 
 static void describe_port(struct cx3_port_cap *cap)
 {
-	cap->link = cpu_to_be32(CX3_PORT_INFINIBAND) | be32_encode_bits(IB_MTU_4096, CX3_PORT_MTU);
+	cap->link = cpu_to_be32(CX3_PORT_INFINIBAND) |
+		    be32_encode_bits(IB_MTU_4096, CX3_PORT_MTU);
 	cap->tables = LOG(2, CX3_PORT_LOG_GIDS) | LOG(2, CX3_PORT_LOG_PKEYS);
 }
 
 /* The links stay down, so that ib_core's own agents stay quiet. */
-static void answer_mad(u8 port, const struct ib_smp *request, struct ib_smp *response)
+static void answer_mad(u8 port, const struct ib_smp *request,
+		       struct ib_smp *response)
 {
 	struct ib_port_info *port_info = (struct ib_port_info *)response->data;
 	struct ib_node_info *node_info = (struct ib_node_info *)response->data;
@@ -91,7 +106,8 @@ static void answer_mad(u8 port, const struct ib_smp *request, struct ib_smp *res
 	}
 }
 
-static u8 map_icm(struct cx3_card *card, const struct cx3_page_block *blocks, u32 count)
+static u8 map_icm(struct cx3_card *card, const struct cx3_page_block *blocks,
+		  u32 count)
 {
 	if (card->icm_blocks + count > CX3_CARD_ICM_BLOCKS)
 		return CX3_STATUS_OVER_LIMIT;
@@ -114,39 +130,46 @@ static u64 read_mtt(struct cx3_card *card, u64 offset)
 	unsigned int i;
 
 	for (i = 0; i < card->icm_blocks; i++) {
-		u64 within = card->mtt_base + offset - be64_to_cpu(card->icm[i].icm_address);
+		u64 within = card->mtt_base + offset -
+			     be64_to_cpu(card->icm[i].icm_address);
 		u64 host = be64_to_cpu(card->icm[i].host);
+		void *block = cx3_card_memory(card, host & CX3_BLOCK_ADDRESS);
 
-		if (within < CX3_PAGE_SIZE << FIELD_GET(CX3_BLOCK_LOG_PAGES, host))
-			return be64_to_cpup(cx3_card_memory(card, host & CX3_BLOCK_ADDRESS) +
-					    within);
+		if (within < CX3_PAGE_SIZE
+				     << FIELD_GET(CX3_BLOCK_LOG_PAGES, host))
+			return be64_to_cpup(block + within);
 	}
 	return 0;
 }
 
 /* The slot of entry @n. Nothing is cached, so a ring that was freed shows. */
-void *cx3_card_slot(struct cx3_card *card, const struct cx3_card_ring *ring, u32 n)
+void *cx3_card_slot(struct cx3_card *card, const struct cx3_card_ring *ring,
+		    u32 n)
 {
 	static u8 nowhere[CX3_PAGE_SIZE] __aligned(8);
-	u32 shift = CX3_PAGE_SHIFT + be32_get_bits(ring->buffer.page, CX3_BUFFER_LOG_PAGE);
+	u32 shift = CX3_PAGE_SHIFT +
+		    be32_get_bits(ring->buffer.page, CX3_BUFFER_LOG_PAGE);
 	u32 offset = ring->offset + n % ring->size * ring->stride;
 	u64 page = read_mtt(card, be32_to_cpu(ring->buffer.mtt_low) +
 			    (offset >> shift) * CX3_MTT_SIZE);
 
 	if (page & CX3_MTT_PRESENT)
-		return cx3_card_memory(card, page & ~CX3_MTT_PRESENT) + offset % BIT(shift);
+		return cx3_card_memory(card, page & ~CX3_MTT_PRESENT) +
+		       offset % BIT(shift);
 	cx3_card_complain(card, "a ring with no translation");
 	return nowhere;
 }
 
 /* Makes a CQ's or an EQ's ring empty for a consumer that is at entry @first. */
-void cx3_card_clear_ring(struct cx3_card *card, const struct cx3_card_ring *ring, u32 first)
+void cx3_card_clear_ring(struct cx3_card *card,
+			 const struct cx3_card_ring *ring, u32 first)
 {
 	u8 *slot = NULL;
 	u32 n;
 
 	for (n = first; n != first + ring->size; n++) {
-		if (!slot || !(n % ring->size) || !(n * ring->stride % CX3_PAGE_SIZE))
+		if (!slot || !(n % ring->size) ||
+		    !(n * ring->stride % CX3_PAGE_SIZE))
 			slot = cx3_card_slot(card, ring, n);
 		slot += ring->stride;
 		slot[-1] = (CX3_UNUSED_ENTRY_BYTE & ~CX3_CQE_OWNER) |
@@ -159,11 +182,12 @@ static u8 open_eq(struct cx3_card *card, struct cx3_card_eq *eq,
 {
 	if (eq->valid)
 		return CX3_STATUS_WRONG_OWNER;
-	*eq = (struct cx3_card_eq) {
+	*eq = (struct cx3_card_eq){
 		.valid = true,
 		.armed = true,
 		.ring.buffer = context->buffer,
-		.ring.size = BIT(be32_get_bits(context->size, CX3_EQC_LOG_SIZE)),
+		.ring.size =
+			BIT(be32_get_bits(context->size, CX3_EQC_LOG_SIZE)),
 		.ring.stride = card->entry_size,
 		.vector = be32_get_bits(context->vector, CX3_EQC_VECTOR),
 	};
@@ -171,7 +195,8 @@ static u8 open_eq(struct cx3_card *card, struct cx3_card_eq *eq,
 	return CX3_STATUS_OK;
 }
 
-static struct cx3_card_ring cq_ring(struct cx3_card *card, const struct cx3_cq_context *context)
+static struct cx3_card_ring cq_ring(struct cx3_card *card,
+				    const struct cx3_cq_context *context)
 {
 	return (struct cx3_card_ring) {
 		.buffer = context->buffer,
@@ -208,17 +233,19 @@ static u8 modify_cq(struct cx3_card *card, struct cx3_card_cq *cq, u8 what,
 	return CX3_STATUS_OK;
 }
 
-static u8 open_srq(struct cx3_card_srq *srq, const struct cx3_srq_context *context)
+static u8 open_srq(struct cx3_card_srq *srq,
+		   const struct cx3_srq_context *context)
 {
 	if (srq->valid)
 		return CX3_STATUS_WRONG_OWNER;
-	*srq = (struct cx3_card_srq) {
+	*srq = (struct cx3_card_srq){
 		.valid = true,
 		.context = *context,
 		.ring.buffer = context->buffer,
 		.ring.size = BIT(be32_get_bits(context->size_number, CX3_SRQC_LOG_SIZE)),
-		.ring.stride = CX3_SEGMENT_SIZE <<
-			       be32_get_bits(context->stride_xrcd, CX3_SRQC_LOG_STRIDE),
+		.ring.stride = CX3_SEGMENT_SIZE
+			       << be32_get_bits(context->stride_xrcd,
+						CX3_SRQC_LOG_STRIDE),
 	};
 	return CX3_STATUS_OK;
 }
@@ -237,16 +264,18 @@ static u8 open_qp(struct cx3_card_qp *qp, const struct cx3_qp_mailbox *mailbox)
 
 	if (qp->state != CX3_QPS_RESET)
 		return CX3_STATUS_WRONG_QP_STATE;
-	*qp = (struct cx3_card_qp) {
+	*qp = (struct cx3_card_qp){
 		.state = CX3_QPS_INIT,
 		.first = *mailbox,
 		.last = *mailbox,
 		.sq.buffer = mailbox->context.buffer,
 		.sq.size = BIT(be32_get_bits(geometry, CX3_QPC_LOG_SQ_SIZE)),
-		.sq.stride = CX3_SEGMENT_SIZE << be32_get_bits(geometry, CX3_QPC_LOG_SQ_STRIDE),
+		.sq.stride = CX3_SEGMENT_SIZE
+			     << be32_get_bits(geometry, CX3_QPC_LOG_SQ_STRIDE),
 		.rq.buffer = mailbox->context.buffer,
 		.rq.size = BIT(be32_get_bits(geometry, CX3_QPC_LOG_RQ_SIZE)),
-		.rq.stride = CX3_SEGMENT_SIZE << be32_get_bits(geometry, CX3_QPC_LOG_RQ_STRIDE),
+		.rq.stride = CX3_SEGMENT_SIZE
+			     << be32_get_bits(geometry, CX3_QPC_LOG_RQ_STRIDE),
 	};
 	if (qp->rq.stride > qp->sq.stride)
 		qp->sq.offset = qp->rq.size * qp->rq.stride;
@@ -255,8 +284,8 @@ static u8 open_qp(struct cx3_card_qp *qp, const struct cx3_qp_mailbox *mailbox)
 	return CX3_STATUS_OK;
 }
 
-static u8 move_qp(struct cx3_card *card, struct cx3_card_qp *qp, enum cx3_qp_state state,
-		  const struct cx3_qp_mailbox *mailbox)
+static u8 move_qp(struct cx3_card *card, struct cx3_card_qp *qp,
+		  enum cx3_qp_state state, const struct cx3_qp_mailbox *mailbox)
 {
 	bool fails = state == CX3_QPS_ERROR && qp->state != CX3_QPS_ERROR;
 	u32 srq = be32_to_cpu(qp->first.context.srq);
@@ -272,8 +301,10 @@ static u8 move_qp(struct cx3_card *card, struct cx3_card_qp *qp, enum cx3_qp_sta
 	return CX3_STATUS_OK;
 }
 
-static u8 run_qp_command(struct cx3_card *card, const struct cx3_command *command,
-			 const struct cx3_qp_mailbox *input, struct cx3_qp_mailbox *output)
+static u8 run_qp_command(struct cx3_card *card,
+			 const struct cx3_command *command,
+			 const struct cx3_qp_mailbox *input,
+			 struct cx3_qp_mailbox *output)
 {
 	struct cx3_card_qp *qp = &card->qps[command->modifier % CX3_CARD_QPS];
 
@@ -299,17 +330,20 @@ static u8 run_qp_command(struct cx3_card *card, const struct cx3_command *comman
 		return CX3_STATUS_OK;
 	case CX3_CMD_QUERY_QP:
 		*output = qp->last;
-		output->context.flags |= be32_encode_bits(qp->state, CX3_QPC_STATE);
+		output->context.flags |=
+			be32_encode_bits(qp->state, CX3_QPC_STATE);
 		return CX3_STATUS_OK;
 	default:
 		return CX3_STATUS_OK;
 	}
 }
 
-static u8 run_queue_command(struct cx3_card *card, const struct cx3_command *command,
+static u8 run_queue_command(struct cx3_card *card,
+			    const struct cx3_command *command,
 			    const void *input, void *output)
 {
-	struct cx3_card_srq *srq = &card->srqs[command->modifier % CX3_CARD_SRQS];
+	struct cx3_card_srq *srq =
+		&card->srqs[command->modifier % CX3_CARD_SRQS];
 	struct cx3_card_cq *cq = &card->cqs[command->modifier % CX3_CARD_CQS];
 	struct cx3_card_eq *eq = &card->eqs[command->modifier % CX3_CARD_EQS];
 
@@ -342,17 +376,23 @@ static u8 run_queue_command(struct cx3_card *card, const struct cx3_command *com
 	}
 }
 
-static void open_adapter(struct cx3_card *card, const struct cx3_hca_config *config)
+static void open_adapter(struct cx3_card *card,
+			 const struct cx3_hca_config *config)
 {
 	card->mtt_base = be64_to_cpu(config->mtt);
-	card->entry_size = be32_to_cpu(config->entry_format) & CX3_HCA_WIDE_CQE ? 64 : 32;
+	card->entry_size =
+		be32_to_cpu(config->entry_format) & CX3_HCA_WIDE_CQE ? 64 : 32;
 }
 
-/* Uses only what reaches a real card: the register's fields, and bus addresses. */
+/*
+ * Uses only what reaches a real card: the register's fields, and bus addresses.
+ */
 void cx3_card_execute(struct cx3_card *card, struct cx3_command *command)
 {
-	const void *input = command->input ? cx3_card_memory(card, command->in) : NULL;
-	void *output = command->output ? cx3_card_memory(card, command->out) : NULL;
+	const void *input =
+		command->input ? cx3_card_memory(card, command->in) : NULL;
+	void *output = command->output ? cx3_card_memory(card, command->out) :
+					 NULL;
 
 	lockdep_assert_held(&card->lock);
 	command->status = CX3_STATUS_OK;
@@ -387,7 +427,8 @@ void cx3_card_execute(struct cx3_card *card, struct cx3_command *command)
 		answer_mad(command->modifier, input, output);
 		break;
 	default:
-		command->status = run_queue_command(card, command, input, output);
+		command->status =
+			run_queue_command(card, command, input, output);
 	}
 	if (card->options.amend)
 		card->options.amend(card, command, input, output);

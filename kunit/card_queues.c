@@ -24,25 +24,29 @@ static u32 read_record(struct cx3_card *card, __be64 address, size_t offset)
 
 static u32 unread(struct cx3_card *card, const struct cx3_card_cq *cq)
 {
-	return (cq->producer - read_record(card, cq->context.record, 0)) & CX3_24_BITS;
+	return (cq->producer - read_record(card, cq->context.record, 0)) &
+	       CX3_24_BITS;
 }
 
 static void notify(struct cx3_card *card, struct cx3_card_cq *cq)
 {
-	u32 arm = read_record(card, cq->context.record, offsetof(struct cx3_cq_record, arm));
+	u32 arm = read_record(card, cq->context.record,
+			      offsetof(struct cx3_cq_record, arm));
 	u32 command = FIELD_GET(CX3_ARM_COMMAND, arm);
 	u32 end = command == CX3_ARM_ANY ? cq->producer : cq->solicited_end;
 
 	if (!command || FIELD_GET(CX3_ARM_SEQUENCE, arm) == cq->fired_sequence)
 		return;
-	if (sign_extend32(end - arm, 23) <= 0 || (command != CX3_ARM_ANY && !cq->has_solicited))
+	if (sign_extend32(end - arm, 23) <= 0 ||
+	    (command != CX3_ARM_ANY && !cq->has_solicited))
 		return;
 	cq->fired_sequence = FIELD_GET(CX3_ARM_SEQUENCE, arm);
 	cx3_card_push_event(card, be32_get_bits(cq->context.eq, CX3_CQC_EQ),
 			    CX3_EVENT_COMPLETION, cq - card->cqs);
 }
 
-static void store_cqe(struct cx3_card *card, struct cx3_card_cq *cq, const struct cx3_cqe *cqe)
+static void store_cqe(struct cx3_card *card, struct cx3_card_cq *cq,
+		      const struct cx3_cqe *cqe)
 {
 	struct cx3_cqe *slot = cx3_card_slot(card, &cq->ring, cq->producer) +
 			       cq->ring.stride - sizeof(*slot);
@@ -59,7 +63,8 @@ static bool is_error(const struct cx3_cqe *cqe)
 }
 
 /* Only an error counts as solicited. */
-static int push_cqe(struct cx3_card *card, u32 number, const struct cx3_cqe *cqe)
+static int push_cqe(struct cx3_card *card, u32 number,
+		    const struct cx3_cqe *cqe)
 {
 	struct cx3_card_cq *cq = &card->cqs[number % CX3_CARD_CQS];
 	const struct cx3_eqe overrun = {
@@ -86,7 +91,8 @@ static int push_cqe(struct cx3_card *card, u32 number, const struct cx3_cqe *cqe
 }
 
 /* Writes any entry, true or not. Only its owner bit is the card's. */
-int cx3_card_write_cqe(struct cx3_card *card, struct ib_cq *cq, const struct cx3_cqe *cqe)
+int cx3_card_write_cqe(struct cx3_card *card, struct ib_cq *cq,
+		       const struct cx3_cqe *cqe)
 {
 	guard(spinlock_irqsave)(&card->lock);
 	return push_cqe(card, to_cx3_cq(cq)->object.number, cqe);
@@ -119,7 +125,8 @@ void cx3_card_preset_cq(struct cx3_card *card, struct ib_cq *ibcq, u32 count)
 	cx3_cq_consume(to_cx3_cq(ibcq), count);
 }
 
-static int send(struct cx3_card *card, struct cx3_card_qp *qp, struct cx3_cqe cqe)
+static int send(struct cx3_card *card, struct cx3_card_qp *qp,
+		struct cx3_cqe cqe)
 {
 	struct cx3_control_seg *wqe;
 	u32 commit;
@@ -143,8 +150,11 @@ static int send(struct cx3_card *card, struct cx3_card_qp *qp, struct cx3_cqe cq
 	return push_cqe(card, be32_to_cpu(qp->first.context.send_cq), &cqe);
 }
 
-/* Runs the next send. @cqe gives what the WQE does not, or makes it an error. */
-int cx3_card_send_as(struct cx3_card *card, struct ib_qp *qp, const struct cx3_cqe *cqe)
+/*
+ * Runs the next send. @cqe gives what the WQE does not, or makes it an error.
+ */
+int cx3_card_send_as(struct cx3_card *card, struct ib_qp *qp,
+		     const struct cx3_cqe *cqe)
 {
 	guard(spinlock_irqsave)(&card->lock);
 	return send(card, cx3_card_qp(card, qp), *cqe);
@@ -161,7 +171,8 @@ void *cx3_card_send_wqe(struct cx3_card *card, struct ib_qp *qp, u32 n)
 	return cx3_card_slot(card, &cx3_card_qp(card, qp)->sq, n);
 }
 
-static struct cx3_card_srq *srq_of(struct cx3_card *card, const struct cx3_card_qp *qp)
+static struct cx3_card_srq *srq_of(struct cx3_card *card,
+				   const struct cx3_card_qp *qp)
 {
 	u32 srq = be32_to_cpu(qp->first.context.srq);
 
@@ -175,24 +186,30 @@ static u16 posted_receives(struct cx3_card *card, const struct cx3_card_qp *qp)
 	if (srq)
 		return read_record(card, srq->context.record, 0) - srq->taken;
 	return qp->first.context.record ?
-	       read_record(card, qp->first.context.record, 0) - qp->receives : 0;
+		       read_record(card, qp->first.context.record, 0) -
+			       qp->receives :
+		       0;
 }
 
-static u16 take_shared(struct cx3_card *card, struct cx3_card_srq *srq, u16 left)
+static u16 take_shared(struct cx3_card *card, struct cx3_card_srq *srq,
+		       u16 left)
 {
-	const struct cx3_srq_link *link = cx3_card_slot(card, &srq->ring, srq->next);
+	const struct cx3_srq_link *link =
+		cx3_card_slot(card, &srq->ring, srq->next);
 	u16 index = srq->next;
 
 	srq->next = be16_to_cpu(link->next);
 	srq->taken++;
 	if (left < be16_to_cpu(srq->context.limit)) {
 		srq->context.limit = 0;
-		cx3_card_push_event(card, card->async_eq, CX3_EVENT_SRQ_LIMIT, srq - card->srqs);
+		cx3_card_push_event(card, card->async_eq, CX3_EVENT_SRQ_LIMIT,
+				    srq - card->srqs);
 	}
 	return index;
 }
 
-static int receive(struct cx3_card *card, struct cx3_card_qp *qp, struct cx3_cqe cqe)
+static int receive(struct cx3_card *card, struct cx3_card_qp *qp,
+		   struct cx3_cqe cqe)
 {
 	struct cx3_card_srq *srq = srq_of(card, qp);
 	u16 posted;
@@ -203,12 +220,14 @@ static int receive(struct cx3_card *card, struct cx3_card_qp *qp, struct cx3_cqe
 	if (!posted)
 		return -ENODATA;
 	cqe.qpn = qp->first.context.qpn;
-	cqe.wqe = cpu_to_be16(srq ? take_shared(card, srq, posted - 1) : qp->receives++);
+	cqe.wqe = cpu_to_be16(srq ? take_shared(card, srq, posted - 1) :
+				    qp->receives++);
 	return push_cqe(card, be32_to_cpu(qp->first.context.receive_cq), &cqe);
 }
 
 /* Uses up the next receive. @cqe gives all but the QP and the WQE. */
-int cx3_card_receive_as(struct cx3_card *card, struct ib_qp *qp, const struct cx3_cqe *cqe)
+int cx3_card_receive_as(struct cx3_card *card, struct ib_qp *qp,
+			const struct cx3_cqe *cqe)
 {
 	guard(spinlock_irqsave)(&card->lock);
 	return receive(card, cx3_card_qp(card, qp), *cqe);
@@ -230,7 +249,8 @@ void *cx3_card_next_recv_wqe(struct cx3_card *card, struct ib_qp *ibqp)
 	if (!posted_receives(card, qp))
 		return NULL;
 	if (srq)
-		return cx3_card_slot(card, &srq->ring, srq->next) + sizeof(struct cx3_srq_link);
+		return cx3_card_slot(card, &srq->ring, srq->next) +
+		       sizeof(struct cx3_srq_link);
 	return cx3_card_slot(card, &qp->rq, qp->receives);
 }
 
@@ -244,7 +264,9 @@ void cx3_card_flush(struct cx3_card *card, struct cx3_card_qp *qp)
 		;
 }
 
-/* Does what doorbells would have set off: flushes, and the events of late arms. */
+/*
+ * Does what doorbells would have set off: flushes, and the events of late arms.
+ */
 void cx3_card_catch_up(struct cx3_card *card)
 {
 	int i;
@@ -261,7 +283,8 @@ void cx3_card_catch_up(struct cx3_card *card)
 
 void cx3_card_engine(struct work_struct *work)
 {
-	struct cx3_card *card = container_of(work, struct cx3_card, engine.work);
+	struct cx3_card *card =
+		container_of(work, struct cx3_card, engine.work);
 
 	cx3_card_catch_up(card);
 	queue_delayed_work(card->wq, &card->engine, 1);

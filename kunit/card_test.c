@@ -20,15 +20,20 @@ static void count_event(struct ib_cq *cq, void *events)
 
 static void carries_work(struct kunit *test)
 {
-	const struct cx3_card_options *options = &((struct kind *)test->param_value)->options;
+	const struct cx3_card_options *options =
+		&((struct kind *)test->param_value)->options;
 	struct cx3_card *card = cx3_card_start(test, options);
 	atomic_t *events = cx3_card_zalloc(card, sizeof(*events));
-	struct ib_cq *cq = cx3_test_cq_with(card, 255, count_event, NULL, events);
+	struct ib_cq *cq =
+		cx3_test_cq_with(card, 255, count_event, NULL, events);
 	struct ib_qp *qp = cx3_test_qp(card, cq, cq, NULL);
 
-	KUNIT_EXPECT_EQ(test, card->entry_size, options->narrow_entries ? 32 : 64);
-	KUNIT_EXPECT_EQ(test, card->dev->vectors == 1, options->one_vector || options->intx);
-	KUNIT_EXPECT_EQ(test, !!to_cx3_cq(cq)->ring.slots.pages, options->paged);
+	KUNIT_EXPECT_EQ(test, card->entry_size,
+			options->narrow_entries ? 32 : 64);
+	KUNIT_EXPECT_EQ(test, card->dev->vectors == 1,
+			options->one_vector || options->intx);
+	KUNIT_EXPECT_EQ(test, !!to_cx3_cq(cq)->ring.slots.pages,
+			options->paged);
 
 	/* The two entries lie in different pages. */
 	cx3_card_preset_cq(card, cq, 127);

@@ -23,11 +23,13 @@ static void end_qp(void *qp)
 static void *keep(struct cx3_card *card, void *object, kunit_action_t *end)
 {
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(card->test, object);
-	KUNIT_ASSERT_EQ(card->test, kunit_add_action_or_reset(card->test, end, object), 0);
+	KUNIT_ASSERT_EQ(card->test,
+			kunit_add_action_or_reset(card->test, end, object), 0);
 	return object;
 }
 
-static int forget(struct kunit *test, void *object, kunit_action_t *end, int err)
+static int forget(struct kunit *test, void *object, kunit_action_t *end,
+		  int err)
 {
 	if (!err)
 		kunit_remove_action(test, end, object);
@@ -55,13 +57,17 @@ int cx3_test_destroy_qp(struct ib_qp *qp)
 	return forget(test, qp, end_qp, ib_destroy_qp(qp));
 }
 
-struct ib_cq *cx3_test_cq_with(struct cx3_card *card, int entries, ib_comp_handler completed,
-			       void (*failed)(struct ib_event *event, void *context),
-			       void *context)
+struct ib_cq *
+cx3_test_cq_with(struct cx3_card *card, int entries, ib_comp_handler completed,
+		 void (*failed)(struct ib_event *event, void *context),
+		 void *context)
 {
 	const struct ib_cq_init_attr attr = { .cqe = entries };
 
-	return keep(card, ib_create_cq(card->ibdev, completed, failed, context, &attr), end_cq);
+	return keep(card,
+		    ib_create_cq(card->ibdev, completed, failed, context,
+				 &attr),
+		    end_cq);
 }
 
 struct ib_cq *cx3_test_cq(struct cx3_card *card, int entries)
@@ -69,20 +75,23 @@ struct ib_cq *cx3_test_cq(struct cx3_card *card, int entries)
 	return cx3_test_cq_with(card, entries, NULL, NULL, NULL);
 }
 
-struct ib_srq *cx3_test_srq_with(struct cx3_card *card, struct ib_srq_init_attr *init)
+struct ib_srq *cx3_test_srq_with(struct cx3_card *card,
+				 struct ib_srq_init_attr *init)
 {
 	return keep(card, ib_create_srq(card->pd, init), end_srq);
 }
 
 struct ib_srq *cx3_test_srq(struct cx3_card *card, u32 max_wr)
 {
-	struct ib_srq_init_attr init = { .attr = { .max_wr = max_wr, .max_sge = 1 } };
+	struct ib_srq_init_attr init = { .attr = { .max_wr = max_wr,
+						   .max_sge = 1 } };
 
 	return cx3_test_srq_with(card, &init);
 }
 
 /* An RC QP that takes at least CX3_TEST_DEPTH requests on each queue. */
-struct ib_qp_init_attr cx3_test_qp_attr(struct ib_cq *send_cq, struct ib_cq *recv_cq,
+struct ib_qp_init_attr cx3_test_qp_attr(struct ib_cq *send_cq,
+					struct ib_cq *recv_cq,
 					struct ib_srq *srq)
 {
 	return (struct ib_qp_init_attr) {
@@ -113,10 +122,12 @@ int cx3_test_connect(struct ib_qp *qp)
 
 	init |= qp->qp_type == IB_QPT_UD ? IB_QP_QKEY : IB_QP_ACCESS_FLAGS;
 	if (qp->qp_type != IB_QPT_UD)
-		rtr |= IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
+		rtr |= IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
+		       IB_QP_RQ_PSN;
 	if (qp->qp_type == IB_QPT_RC) {
 		rtr |= IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER;
-		rts |= IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC;
+		rts |= IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
+		       IB_QP_MAX_QP_RD_ATOMIC;
 	}
 	err = ib_modify_qp(qp, &attr, init);
 	attr.qp_state = IB_QPS_RTR;
@@ -133,13 +144,15 @@ int cx3_test_move_qp(struct ib_qp *qp, enum ib_qp_state state)
 	return ib_modify_qp(qp, &attr, IB_QP_STATE);
 }
 
-struct ib_qp *cx3_test_reset_qp(struct cx3_card *card, struct ib_qp_init_attr *init)
+struct ib_qp *cx3_test_reset_qp(struct cx3_card *card,
+				struct ib_qp_init_attr *init)
 {
 	return keep(card, ib_create_qp(card->pd, init), end_qp);
 }
 
 /* Both return a QP in RTS. */
-struct ib_qp *cx3_test_qp_with(struct cx3_card *card, struct ib_qp_init_attr *init)
+struct ib_qp *cx3_test_qp_with(struct cx3_card *card,
+			       struct ib_qp_init_attr *init)
 {
 	struct ib_qp *qp = cx3_test_reset_qp(card, init);
 
@@ -147,8 +160,8 @@ struct ib_qp *cx3_test_qp_with(struct cx3_card *card, struct ib_qp_init_attr *in
 	return qp;
 }
 
-struct ib_qp *cx3_test_qp(struct cx3_card *card, struct ib_cq *send_cq, struct ib_cq *recv_cq,
-			  struct ib_srq *srq)
+struct ib_qp *cx3_test_qp(struct cx3_card *card, struct ib_cq *send_cq,
+			  struct ib_cq *recv_cq, struct ib_srq *srq)
 {
 	struct ib_qp_init_attr init = cx3_test_qp_attr(send_cq, recv_cq, srq);
 
@@ -174,24 +187,30 @@ int cx3_test_post_send(struct ib_qp *qp, u64 wr_id, int flags)
 int cx3_test_post_recv(struct ib_qp *qp, u64 wr_id)
 {
 	struct ib_sge sge = { .addr = wr_id, .length = 1 };
-	const struct ib_recv_wr wr = { .wr_id = wr_id, .sg_list = &sge, .num_sge = 1 };
+	const struct ib_recv_wr wr = { .wr_id = wr_id,
+				       .sg_list = &sge,
+				       .num_sge = 1 };
 
-	return qp->srq ? ib_post_srq_recv(qp->srq, &wr, NULL) : ib_post_recv(qp, &wr, NULL);
+	return qp->srq ? ib_post_srq_recv(qp->srq, &wr, NULL) :
+			 ib_post_recv(qp, &wr, NULL);
 }
 
 /* Posts sends with rising identifiers, and has the card complete each. */
-void cx3_test_complete_sends(struct cx3_card *card, struct ib_qp *qp, u64 first_id, int count)
+void cx3_test_complete_sends(struct cx3_card *card, struct ib_qp *qp,
+			     u64 first_id, int count)
 {
 	while (count--) {
-		KUNIT_ASSERT_EQ(card->test, cx3_test_post_send(qp, first_id++, IB_SEND_SIGNALED),
+		KUNIT_ASSERT_EQ(card->test,
+				cx3_test_post_send(qp, first_id++,
+						   IB_SEND_SIGNALED),
 				0);
 		KUNIT_ASSERT_EQ(card->test, cx3_card_send(card, qp), 0);
 	}
 }
 
 /* The next completions must be successes of @qp, with rising identifiers. */
-void cx3_test_expect_wcs(struct cx3_card *card, struct ib_cq *cq, struct ib_qp *qp,
-			 u64 first_id, int count)
+void cx3_test_expect_wcs(struct cx3_card *card, struct ib_cq *cq,
+			 struct ib_qp *qp, u64 first_id, int count)
 {
 	struct ib_wc wc;
 

@@ -9,23 +9,29 @@
 
 /* These end the test if they fail, so only its own thread may call them. */
 struct ib_cq *cx3_test_cq(struct cx3_card *card, int entries);
-struct ib_cq *cx3_test_cq_with(struct cx3_card *card, int entries, ib_comp_handler completed,
-			       void (*failed)(struct ib_event *event, void *context),
-			       void *context);
+struct ib_cq *
+cx3_test_cq_with(struct cx3_card *card, int entries, ib_comp_handler completed,
+		 void (*failed)(struct ib_event *event, void *context),
+		 void *context);
 struct ib_srq *cx3_test_srq(struct cx3_card *card, u32 max_wr);
-struct ib_srq *cx3_test_srq_with(struct cx3_card *card, struct ib_srq_init_attr *init);
-struct ib_qp *cx3_test_qp(struct cx3_card *card, struct ib_cq *send_cq, struct ib_cq *recv_cq,
-			  struct ib_srq *srq);
-struct ib_qp *cx3_test_qp_with(struct cx3_card *card, struct ib_qp_init_attr *init);
-struct ib_qp *cx3_test_reset_qp(struct cx3_card *card, struct ib_qp_init_attr *init);
+struct ib_srq *cx3_test_srq_with(struct cx3_card *card,
+				 struct ib_srq_init_attr *init);
+struct ib_qp *cx3_test_qp(struct cx3_card *card, struct ib_cq *send_cq,
+			  struct ib_cq *recv_cq, struct ib_srq *srq);
+struct ib_qp *cx3_test_qp_with(struct cx3_card *card,
+			       struct ib_qp_init_attr *init);
+struct ib_qp *cx3_test_reset_qp(struct cx3_card *card,
+				struct ib_qp_init_attr *init);
 
-void cx3_test_complete_sends(struct cx3_card *card, struct ib_qp *qp, u64 first_id, int count);
-void cx3_test_expect_wcs(struct cx3_card *card, struct ib_cq *cq, struct ib_qp *qp,
-			 u64 first_id, int count);
+void cx3_test_complete_sends(struct cx3_card *card, struct ib_qp *qp,
+			     u64 first_id, int count);
+void cx3_test_expect_wcs(struct cx3_card *card, struct ib_cq *cq,
+			 struct ib_qp *qp, u64 first_id, int count);
 void cx3_test_expect_empty(struct cx3_card *card, struct ib_cq *cq);
 
 /* Any thread may call these. */
-struct ib_qp_init_attr cx3_test_qp_attr(struct ib_cq *send_cq, struct ib_cq *recv_cq,
+struct ib_qp_init_attr cx3_test_qp_attr(struct ib_cq *send_cq,
+					struct ib_cq *recv_cq,
 					struct ib_srq *srq);
 int cx3_test_connect(struct ib_qp *qp);
 int cx3_test_move_qp(struct ib_qp *qp, enum ib_qp_state state);
