@@ -90,7 +90,9 @@ static int fill_headers(struct cx3_qp *qp, const struct ib_ud_wr *wr,
 {
 	const struct cx3_route *route = &cx3_ah_vector(wr->ah)->route;
 	bool global = be32_get_bits(route->link, CX3_ROUTE_HAS_GRH);
-	u64 payload = 0;
+	bool immediate = wr->wr.opcode == IB_WR_SEND_WITH_IMM;
+	/* ib_core leaves immediate data out of the lengths in the headers. */
+	u64 payload = immediate ? sizeof(__be32) : 0;
 	int i, err;
 
 	for (i = 0; i < wr->wr.num_sge; i++)
@@ -100,7 +102,7 @@ static int fill_headers(struct cx3_qp *qp, const struct ib_ud_wr *wr,
 		return -EINVAL;
 
 	err = ib_ud_header_init(payload, true, false, false, global, 0, false,
-				wr->wr.opcode == IB_WR_SEND_WITH_IMM, header);
+				immediate, header);
 	if (err)
 		return err;
 	if (global)
