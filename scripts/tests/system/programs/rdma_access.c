@@ -26,7 +26,8 @@
 			errx(1, "line %d: %s", __LINE__, #condition); \
 	} while (0)
 
-struct end {
+/* The kernel's DMA checks would warn if the two ends shared a page. */
+struct __attribute__((aligned(4096))) end {
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
 	struct ibv_mr *mr;
