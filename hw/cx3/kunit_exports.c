@@ -5,6 +5,7 @@
 
 #include "cx3.h"
 #include "hcr.h"
+#include "mtt.h"
 
 /* Gathered here, to keep the driver's own files free of test matters. */
 #define FOR_TESTS	EXPORT_SYMBOL_IF_KUNIT
@@ -13,3 +14,32 @@ FOR_TESTS(cx3_device_alloc);
 FOR_TESTS(cx3_device_start);
 FOR_TESTS(cx3_device_stop);
 FOR_TESTS(cx3_device_free);
+FOR_TESTS(cx3_fail);
+FOR_TESTS(cx3_table_get);
+FOR_TESTS(cx3_object_put);
+FOR_TESTS(cx3_table_init);
+FOR_TESTS(cx3_table_cleanup);
+FOR_TESTS(cx3_table_prepare);
+FOR_TESTS(cx3_table_publish);
+FOR_TESTS(cx3_table_lend);
+FOR_TESTS(cx3_table_unpublish);
+FOR_TESTS(cx3_table_get_next);
+FOR_TESTS(cx3_object_wait);
+FOR_TESTS(cx3_object_raise);
+FOR_TESTS(cx3_numbers_init);
+FOR_TESTS(cx3_numbers_vary);
+FOR_TESTS(cx3_numbers_cleanup);
+FOR_TESTS(cx3_number_alloc);
+FOR_TESTS(cx3_number_free);
+FOR_TESTS(cx3_area_alloc);
+FOR_TESTS(cx3_area_alloc_pages);
+FOR_TESTS(cx3_area_free);
+FOR_TESTS(cx3_hcr_run);
+FOR_TESTS(cx3_hcr_start);
+FOR_TESTS(cx3_cmd_run);
+FOR_TESTS(cx3_cmd_complete);
+FOR_TESTS(cx3_mtt_alloc);
+FOR_TESTS(cx3_mtt_free);
+FOR_TESTS(cx3_buffer_alloc);
+FOR_TESTS(cx3_buffer_free);
+FOR_TESTS(cx3_buffer_ref);

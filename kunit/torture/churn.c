@@ -15,11 +15,13 @@ struct churner {
 
 static int post_sends(struct churner *churner, struct ib_qp *qp, u32 count)
 {
-	const struct ib_send_wr wr = { .wr_id = churner->wr_id, .opcode = IB_WR_SEND };
+	const struct ib_send_wr wr = { .wr_id = churner->wr_id,
+				       .opcode = IB_WR_SEND };
 
 	while (count--)
 		if (ib_post_send(qp, &wr, NULL))
-			return torture_fail(churner->torture, "a send was refused");
+			return torture_fail(churner->torture,
+					    "a send was refused");
 	return 0;
 }
 
@@ -29,7 +31,8 @@ static int post_receives(struct churner *churner, struct ib_qp *qp, u32 count)
 
 	while (count--)
 		if (ib_post_recv(qp, &wr, NULL))
-			return torture_fail(churner->torture, "a receive was refused");
+			return torture_fail(churner->torture,
+					    "a receive was refused");
 	return 0;
 }
 
@@ -38,7 +41,9 @@ static int break_qp(struct churner *churner, struct ib_qp *qp)
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 	int err = ib_modify_qp(qp, &attr, IB_QP_STATE);
 
-	return err ? torture_fail(churner->torture, "moving a QP to ERR: %d", err) : 0;
+	return err ? torture_fail(churner->torture, "moving a QP to ERR: %d",
+				  err) :
+		     0;
 }
 
 /* Each QP sends on the CQ that the other receives on, and dies in mid-flow. */
@@ -60,7 +65,8 @@ static int crossed_round(struct churner *churner)
 	if (!err && get_random_u32_below(2))
 		err = break_qp(churner, pair[0]);
 	torture_pair_destroy(torture, pair);
-	atomic_long_add(ARRAY_SIZE(pair), &torture->counts[TORTURE_CROSSED_QPS]);
+	atomic_long_add(ARRAY_SIZE(pair),
+			&torture->counts[TORTURE_CROSSED_QPS]);
 	return err;
 }
 
@@ -70,16 +76,19 @@ static int fill_srq(struct churner *churner)
 	const struct ib_recv_wr wr = { .wr_id = churner->wr_id };
 	u32 count = 0;
 
-	while (count <= churner->srq_capacity && !ib_post_srq_recv(churner->srq, &wr, NULL))
+	while (count <= churner->srq_capacity &&
+	       !ib_post_srq_recv(churner->srq, &wr, NULL))
 		count++;
 	if (count == churner->srq_capacity)
 		return 0;
-	return torture_fail(churner->torture, "an empty SRQ of %u took %u receives",
+	return torture_fail(churner->torture,
+			    "an empty SRQ of %u took %u receives",
 			    churner->srq_capacity, count);
 }
 
 /* Nothing else completes here, so no later completion makes up for a missed event. */
-static int send_one_by_one(struct churner *churner, struct ib_qp *qp, struct torture_cq *cq)
+static int send_one_by_one(struct churner *churner, struct ib_qp *qp,
+			   struct torture_cq *cq)
 {
 	struct ib_wc wc;
 	int err = 0;
@@ -90,8 +99,9 @@ static int send_one_by_one(struct churner *churner, struct ib_qp *qp, struct tor
 		while (!err && !ib_poll_cq(cq->cq, 1, &wc))
 			err = torture_cq_sleep(churner->torture, cq);
 		if (!err && (wc.status || wc.wr_id != churner->wr_id))
-			err = torture_fail(churner->torture, "send %#llx has status %d",
-					   wc.wr_id, wc.status);
+			err = torture_fail(churner->torture,
+					   "send %#llx has status %d", wc.wr_id,
+					   wc.status);
 	}
 	return err;
 }
@@ -108,8 +118,10 @@ static int wait_for_last_wqe(struct churner *churner, struct ib_qp *qp)
 {
 	int err = break_qp(churner, qp);
 
-	if (!err && !wait_for_completion_timeout(&churner->last_wqe, TORTURE_PATIENCE))
-		return torture_fail(churner->torture, "the last WQE was never reached");
+	if (!err &&
+	    !wait_for_completion_timeout(&churner->last_wqe, TORTURE_PATIENCE))
+		return torture_fail(churner->torture,
+				    "the last WQE was never reached");
 	return err;
 }
 
@@ -124,11 +136,15 @@ static int use_up_srq(struct churner *churner, struct torture_cq *send_cq,
 	struct ib_qp *pair[2] = {};
 	int err;
 
-	err = torture_pair_create(churner->torture, pair, init, 1) ?: fill_srq(churner) ?:
-	      send_one_by_one(churner, pair[0], send_cq) ?: wait_for_last_wqe(churner, pair[1]);
+	err = torture_pair_create(churner->torture, pair, init, 1) ?:
+		      fill_srq(churner)				   ?:
+		      send_one_by_one(churner, pair[0], send_cq)   ?:
+		      wait_for_last_wqe(churner, pair[1]);
 	/* A last completion, whose event races with the destruction of its CQ. */
 	ib_req_notify_cq(send_cq->cq, IB_CQ_NEXT_COMP);
-	err = err ?: post_receives(churner, pair[0], 1) ?: break_qp(churner, pair[0]);
+	err = err					 ?:
+		      post_receives(churner, pair[0], 1) ?:
+		      break_qp(churner, pair[0]);
 	torture_pair_destroy(churner->torture, pair);
 	torture_count(churner->torture, TORTURE_SRQ_QPS);
 	return err;
@@ -153,13 +169,15 @@ static int srq_round(struct churner *churner, struct ib_cq *shared)
 
 	atomic_long_add(2, &torture->counts[TORTURE_DESTROYED_CQS]);
 	if (!err && !shared)
-		atomic_long_add(churner->srq_capacity, &torture->counts[TORTURE_PURGED]);
+		atomic_long_add(churner->srq_capacity,
+				&torture->counts[TORTURE_PURGED]);
 	return err;
 }
 
 int torture_churner(struct torture *torture, u32 index)
 {
-	struct ib_srq_init_attr init = { .attr = { .max_wr = TORTURE_BURST, .max_sge = 1 } };
+	struct ib_srq_init_attr init = { .attr = { .max_wr = TORTURE_BURST,
+						   .max_sge = 1 } };
 	struct churner churner = { .torture = torture };
 	int err = 0;
 	u32 round;
@@ -167,11 +185,13 @@ int torture_churner(struct torture *torture, u32 index)
 	init_completion(&churner.last_wqe);
 	churner.srq = ib_create_srq(torture->pd, &init);
 	if (IS_ERR(churner.srq))
-		return torture_fail(torture, "creating an SRQ: %pe", churner.srq);
+		return torture_fail(torture, "creating an SRQ: %pe",
+				    churner.srq);
 	churner.srq_capacity = init.attr.max_wr;
 
 	/* However short the run, each kind of round is followed by another. */
-	for (round = 1; !err && (round <= 5 || !kthread_should_stop()); round++) {
+	for (round = 1; !err && (round <= 5 || !kthread_should_stop());
+	     round++) {
 		churner.wr_id = torture_id(TORTURE_CHURN, index, round);
 		if (round % 2)
 			err = srq_round(&churner, round % 4 == 1 ? NULL : torture->cqs[index].cq);

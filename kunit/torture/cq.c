@@ -18,7 +18,8 @@ static void note_event(struct ib_cq *ibcq, void *context)
 	wake_up_all(&cq->wait);
 }
 
-int torture_cq_create(struct torture *torture, struct torture_cq *cq, u32 vector)
+int torture_cq_create(struct torture *torture, struct torture_cq *cq,
+		      u32 vector)
 {
 	const struct ib_cq_init_attr attr = {
 		.cqe = TORTURE_MIN_CQE,
@@ -42,18 +43,23 @@ void torture_cq_destroy(struct torture *torture, struct torture_cq *cq)
 	if (!cq->cq)
 		return;
 	if (ib_poll_cq(cq->cq, 1, &wc))
-		torture_fail(torture, "request %#llx outlived its QP", wc.wr_id);
+		torture_fail(torture, "request %#llx outlived its QP",
+			     wc.wr_id);
 	ib_destroy_cq(cq->cq);
 }
 
-static int arm_and_wait(struct torture *torture, struct torture_cq *cq, bool may_stop)
+static int arm_and_wait(struct torture *torture, struct torture_cq *cq,
+			bool may_stop)
 {
 	int events = atomic_read(&cq->events);
 
-	if (ib_req_notify_cq(cq->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS))
+	if (ib_req_notify_cq(cq->cq,
+			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS))
 		return 0;
-	if (!wait_event_idle_timeout(cq->wait, atomic_read(&cq->events) != events ||
-				     (may_stop && kthread_should_stop()), TORTURE_PATIENCE))
+	if (!wait_event_idle_timeout(cq->wait,
+				     atomic_read(&cq->events) != events ||
+					     (may_stop && kthread_should_stop()),
+				     TORTURE_PATIENCE))
 		return torture_fail(torture, "an armed CQ stayed silent");
 	if (atomic_read(&cq->events) != events)
 		torture_count(torture, TORTURE_WAKEUPS);
@@ -73,16 +79,29 @@ static int check_completion(struct torture *torture, struct torture_view *view,
 	u32 kind = FIELD_GET(TORTURE_ID_KIND, wc->wr_id);
 
 	if (kind == TORTURE_CHURN && owner < TORTURE_CHURNERS) {
-		if (FIELD_GET(TORTURE_ID_NUMBER, wc->wr_id) > view->destroyed[owner])
+		if (FIELD_GET(TORTURE_ID_NUMBER, wc->wr_id) >
+		    view->destroyed[owner])
 			return 0;
-		return torture_fail(torture, "request %#llx is a destroyed QP's", wc->wr_id);
+		return torture_fail(torture,
+				    "request %#llx is a destroyed QP's",
+				    wc->wr_id);
 	}
 	if (kind == TORTURE_SEND && !wc->status && wc->opcode == IB_WC_SEND)
 		return torture_sent(torture, view, wc);
 	if (kind == TORTURE_RECEIVE && !wc->status && wc->opcode == IB_WC_RECV)
 		return torture_received(torture, view, wc);
-	return torture_fail(torture, "request %#llx has opcode %d and status %d",
+	return torture_fail(torture,
+			    "request %#llx has opcode %d and status %d",
 			    wc->wr_id, wc->opcode, wc->status);
+}
+
+static void note_destroyed(struct torture *torture, struct torture_view *view)
+{
+	int i;
+
+	for (i = 0; i < TORTURE_CHURNERS; i++)
+		/* Pairs with the release after a churner's round. */
+		view->destroyed[i] = smp_load_acquire(&torture->destroyed[i]);
 }
 
 /* A short batch is taken to mean "empty", as ib_core takes it. */
@@ -96,12 +115,12 @@ int torture_poller(struct torture *torture, u32 index)
 		int budget = get_random_u32_inclusive(1, MAX_BATCH), count, i;
 		struct ib_wc wc[MAX_BATCH];
 
-		for (i = 0; i < TORTURE_CHURNERS; i++)
-			/* Pairs with the release after a churner's round. */
-			view.destroyed[i] = smp_load_acquire(&torture->destroyed[i]);
+		note_destroyed(torture, &view);
 		count = ib_poll_cq(cq->cq, budget, wc);
 		if (count < 0 || count > budget)
-			return torture_fail(torture, "a poll for %d returned %d", budget, count);
+			return torture_fail(torture,
+					    "a poll for %d returned %d", budget,
+					    count);
 		for (i = 0; !err && i < count; i++)
 			err = check_completion(torture, &view, &wc[i]);
 		if (!err && count < budget)
@@ -118,12 +137,14 @@ int torture_resizer(struct torture *torture, u32 index)
 	bool grow;
 
 	for (grow = true; !kthread_should_stop(); grow = !grow) {
-		int doublings = grow ? get_random_u32_inclusive(1, MAX_DOUBLINGS) : 0;
+		int doublings =
+			grow ? get_random_u32_inclusive(1, MAX_DOUBLINGS) : 0;
 		int entries = TORTURE_MIN_CQE << doublings;
 		int err = cx3_resize_cq(cq, entries);
 
 		if (err)
-			return torture_fail(torture, "resizing to %d: %d", entries, err);
+			return torture_fail(torture, "resizing to %d: %d",
+					    entries, err);
 		torture_count(torture, grow ? TORTURE_GROWS : TORTURE_SHRINKS);
 		/* Lets the ring be used, and a purge have the CQ's mutex. */
 		usleep_range(500, 5000);

@@ -75,7 +75,8 @@ static int start_worker(struct worker *worker)
 {
 	struct task_struct *task;
 
-	task = kthread_create(work, worker, "cx3_%s/%u", worker->role->name, worker->index);
+	task = kthread_create(work, worker, "cx3_%s/%u", worker->role->name,
+			      worker->index);
 	if (IS_ERR(task))
 		return torture_fail(worker->torture, "no thread: %pe", task);
 	/* A thread that fails exits before it is stopped. */
@@ -99,7 +100,8 @@ static void run_threads(struct torture *torture)
 
 	for (count = 0, i = 0; i < ARRAY_SIZE(roles); i++) {
 		for (index = 0; index < roles[i].threads; index++) {
-			workers[count] = (struct worker) { torture, &roles[i], index };
+			workers[count] =
+				(struct worker){ torture, &roles[i], index };
 			count += !start_worker(&workers[count]);
 		}
 	}
@@ -116,7 +118,8 @@ static void run_on_port(struct torture *torture)
 	int err = 0;
 	u32 i;
 
-	if (ib_query_port(torture->device, TORTURE_PORT, &port) || port.state != IB_PORT_ACTIVE) {
+	if (ib_query_port(torture->device, TORTURE_PORT, &port) ||
+	    port.state != IB_PORT_ACTIVE) {
 		torture_fail(torture, "port %d is not active", TORTURE_PORT);
 		return;
 	}
@@ -147,10 +150,12 @@ static int report(struct torture *torture)
 		long count = atomic_long_read(&torture->counts[i]);
 
 		if (!count && !atomic_read(&torture->errors))
-			torture_fail(torture, "there were no %s", count_names[i]);
+			torture_fail(torture, "there were no %s",
+				     count_names[i]);
 		seq_buf_printf(&line, "%s=%ld ", count_names[i], count);
 	}
-	pr_info("%serrors=%d\n", seq_buf_str(&line), atomic_read(&torture->errors));
+	pr_info("%serrors=%d\n", seq_buf_str(&line),
+		atomic_read(&torture->errors));
 	return atomic_read(&torture->errors) ? -EIO : 0;
 }
 
@@ -164,7 +169,8 @@ static int hold_first_device(struct ib_device *device)
 
 static int __init torture_init(void)
 {
-	static struct ib_client client = { .name = KBUILD_MODNAME, .add = hold_first_device };
+	static struct ib_client client = { .name = KBUILD_MODNAME,
+					   .add = hold_first_device };
 	static struct torture torture;
 	int err;
 

@@ -6,7 +6,8 @@
 #define ACK_TIMEOUT_4_S		20
 #define RNR_TIMER_1_MS		13
 
-static int connect_to(struct torture *torture, struct ib_qp *qp, const struct ib_qp *peer)
+static int connect_to(struct torture *torture, struct ib_qp *qp,
+		      const struct ib_qp *peer)
 {
 	static const int masks[] = {
 		[IB_QPS_INIT]	= IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS,
@@ -29,10 +30,13 @@ static int connect_to(struct torture *torture, struct ib_qp *qp, const struct ib
 
 	rdma_ah_set_port_num(&attr.ah_attr, TORTURE_PORT);
 	rdma_ah_set_dlid(&attr.ah_attr, torture->lid);
-	for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS; attr.qp_state++) {
-		err = ib_modify_qp(qp, &attr, IB_QP_STATE | masks[attr.qp_state]);
+	for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS;
+	     attr.qp_state++) {
+		err = ib_modify_qp(qp, &attr,
+				   IB_QP_STATE | masks[attr.qp_state]);
 		if (err)
-			return torture_fail(torture, "moving a QP to state %d: %d",
+			return torture_fail(torture,
+					    "moving a QP to state %d: %d",
 					    attr.qp_state, err);
 	}
 	return 0;
@@ -60,7 +64,8 @@ int torture_pair_create(struct torture *torture, struct ib_qp *pair[2],
 			return torture_fail(torture, "creating a QP: %pe", qp);
 		pair[i] = qp;
 	}
-	return connect_to(torture, pair[0], pair[1]) ?: connect_to(torture, pair[1], pair[0]);
+	return connect_to(torture, pair[0], pair[1]) ?:
+		       connect_to(torture, pair[1], pair[0]);
 }
 
 void torture_pair_destroy(struct torture *torture, struct ib_qp *pair[2])

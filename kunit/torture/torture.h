@@ -70,17 +70,19 @@ struct torture {
 
 static inline u64 torture_id(enum torture_kind kind, u32 owner, u32 number)
 {
-	return FIELD_PREP(TORTURE_ID_KIND, kind) | FIELD_PREP(TORTURE_ID_OWNER, owner) |
-	       number;
+	return FIELD_PREP(TORTURE_ID_KIND, kind) |
+	       FIELD_PREP(TORTURE_ID_OWNER, owner) | number;
 }
 
-static inline void torture_count(struct torture *torture, enum torture_count which)
+static inline void torture_count(struct torture *torture,
+				 enum torture_count which)
 {
 	atomic_long_inc(&torture->counts[which]);
 }
 
 /* main.c */
-__printf(2, 3) int torture_fail(struct torture *torture, const char *format, ...);
+__printf(2, 3) int torture_fail(struct torture *torture, const char *format,
+				...);
 
 /* pair.c */
 int torture_pair_create(struct torture *torture, struct ib_qp *pair[2],
@@ -88,7 +90,8 @@ int torture_pair_create(struct torture *torture, struct ib_qp *pair[2],
 void torture_pair_destroy(struct torture *torture, struct ib_qp *pair[2]);
 
 /* cq.c */
-int torture_cq_create(struct torture *torture, struct torture_cq *cq, u32 vector);
+int torture_cq_create(struct torture *torture, struct torture_cq *cq,
+		      u32 vector);
 void torture_cq_destroy(struct torture *torture, struct torture_cq *cq);
 int torture_cq_sleep(struct torture *torture, struct torture_cq *cq);
 int torture_poller(struct torture *torture, u32 index);
