@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Runs the KUnit modules on a checking kernel."""
 
+from ..kernels import ensure_kernel
 from ..lab import Lab
 from ..options import Options
 from ..root import Root
+from . import coverage
 from .results import Result, all_passed, parse_tap
 
 MODULES = "basename -s .ko /lib/modules/$(uname -r)/updates/*_kunit.ko"
@@ -14,7 +16,8 @@ LOAD_CORE = "modprobe ib_core send_queue_size=64 recv_queue_size=64"
 
 def run(root: Root, selection: str, kernel: str = "debug") -> list[Result]:
     results = []
-    with Lab(Options(kernel=kernel, hcas=0), load_driver=False) as lab:
+    with (coverage.flow_graphs(root, ensure_kernel(root, kernel)) as graphs,
+          Lab(Options(kernel=kernel, hcas=0), load_driver=False) as lab):
         (node,) = lab.nodes
         node.run(LOAD_CORE)
         for module in node.run(MODULES).split():
@@ -23,6 +26,8 @@ def run(root: Root, selection: str, kernel: str = "debug") -> list[Result]:
                               f"rmmod {module}", LIMIT_SECONDS)
             print(report, end="", flush=True)
             results += parse_tap(report) or [Result(module, False)]
+        coverage.fetch_counters(node, graphs)
         node.run("rmmod ib_cx3")
         lab.failed = not all_passed(results)
+        results += coverage.measure(root, graphs)
     return results
