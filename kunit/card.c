@@ -84,9 +84,10 @@ static int attach_irq(struct cx3_dev *dev, unsigned int vector,
 {
 	struct cx3_card *card = to_cx3_card(dev);
 
-	guard(spinlock_irqsave)(&card->lock);
-	card->vectors[vector].handler = handler;
-	card->vectors[vector].data = data;
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		card->vectors[vector].handler = handler;
+		card->vectors[vector].data = data;
+	}
 	return 0;
 }
 
@@ -136,10 +137,11 @@ void cx3_card_stop(struct cx3_card *card)
 	card->dev = NULL;
 }
 
-static bool kernel_is_clean(void)
+/* Each of these shows only the first report of its kind. */
+static int kernel_reports(void)
 {
-	return debug_locks && !test_taint(TAINT_WARN) &&
-	       !test_taint(TAINT_BAD_PAGE);
+	return !debug_locks + !!test_taint(TAINT_WARN) +
+	       !!test_taint(TAINT_BAD_PAGE);
 }
 
 static void remove_card(struct cx3_card *card)
@@ -173,7 +175,7 @@ static void end_test(void *data)
 
 	if (card->complaint)
 		KUNIT_FAIL(card->test, "the card saw %s", card->complaint);
-	if (card->kernel_was_clean && !kernel_is_clean())
+	if (kernel_reports() > card->earlier_reports)
 		KUNIT_FAIL(card->test, "the kernel has warned");
 	if (keep)
 		spare = card;
@@ -185,7 +187,7 @@ static void begin_test(struct cx3_card *card, struct kunit *test)
 {
 	scoped_guard(spinlock_irqsave, &card->lock) {
 		card->test = test;
-		card->kernel_was_clean = kernel_is_clean();
+		card->earlier_reports = kernel_reports();
 		card->ending = false;
 		INIT_LIST_HEAD(&card->scripts);
 		memset(card->commands, 0, sizeof(card->commands));

@@ -137,7 +137,7 @@ struct cx3_card {
 	struct ib_device *ibdev;
 	struct ib_pd *pd;
 	bool started;
-	bool kernel_was_clean;
+	int earlier_reports;
 	bool reusable;
 	const struct cx3_card_options *reuse_key;
 

@@ -48,7 +48,7 @@ static struct cx3_script *submit(struct cx3_card *card,
 {
 	struct cx3_script *script;
 
-	guard(spinlock_irqsave)(&card->lock);
+	lockdep_assert_held(&card->lock);
 	if (card->halted)
 		cx3_card_complain(card, "a command after it was halted");
 	card->commands[(u8)plain->command.opcode]++;
@@ -80,8 +80,10 @@ int cx3_card_start_command(struct cx3_dev *dev,
 	struct cx3_script plain = { .command = *command,
 				    .token = token,
 				    .by_event = true };
+	struct cx3_card *card = to_cx3_card(dev);
 
-	submit(to_cx3_card(dev), &plain);
+	scoped_guard(spinlock_irqsave, &card->lock)
+		submit(card, &plain);
 	return 0;
 }
 
@@ -89,15 +91,18 @@ int cx3_card_run_command(struct cx3_dev *dev, struct cx3_command *command)
 {
 	struct cx3_script plain = { .command = *command };
 	struct cx3_card *card = to_cx3_card(dev);
-	struct cx3_script *script = submit(card, &plain);
+	struct cx3_script *script;
 
+	scoped_guard(spinlock_irqsave, &card->lock)
+		script = submit(card, &plain);
 	if (script->fate == CX3_DROP ||
 	    !cx3_card_wait(card, READ_ONCE(script->answered)))
 		return -ETIMEDOUT;
 
-	guard(spinlock_irqsave)(&card->lock);
-	command->status = script->command.status;
-	command->out = script->command.out;
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		command->status = script->command.status;
+		command->out = script->command.out;
+	}
 	return 0;
 }
 
@@ -114,8 +119,8 @@ struct cx3_script *cx3_card_script(struct cx3_card *card,
 		.status = status,
 		.card = card,
 	};
-	guard(spinlock_irqsave)(&card->lock);
-	list_add_tail(&script->link, &card->scripts);
+	scoped_guard(spinlock_irqsave, &card->lock)
+		list_add_tail(&script->link, &card->scripts);
 	return script;
 }
 
@@ -127,19 +132,17 @@ void cx3_script_wait(struct cx3_script *script)
 	KUNIT_ASSERT_TRUE_MSG(card->test,
 			      cx3_card_wait(card, READ_ONCE(script->met)),
 			      "command %#x never came", script->opcode);
-	/*
-	 * The card has not finished with the command until it has let go of
-	 * this.
-	 */
-	guard(spinlock_irqsave)(&card->lock);
+	/* The card may still be running the command. */
+	spin_lock_irq(&card->lock);
+	spin_unlock_irq(&card->lock);
 }
 
 /* Runs a held command, and still keeps the answer back. */
 void cx3_script_run(struct cx3_script *script)
 {
 	cx3_script_wait(script);
-	guard(spinlock_irqsave)(&script->card->lock);
-	run(script);
+	scoped_guard(spinlock_irqsave, &script->card->lock)
+		run(script);
 }
 
 /* Answers a command that is kept back, and first runs it if need be. */
@@ -155,10 +158,11 @@ void cx3_card_end_scripts(struct cx3_card *card)
 {
 	struct cx3_script *script;
 
-	guard(spinlock_irqsave)(&card->lock);
-	list_for_each_entry(script, &card->scripts, link)
-		if (script->fate != CX3_DROP)
-			answer(script);
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		list_for_each_entry(script, &card->scripts, link)
+			if (script->fate != CX3_DROP)
+				answer(script);
+	}
 }
 
 /*
@@ -166,6 +170,9 @@ void cx3_card_end_scripts(struct cx3_card *card)
  */
 unsigned int cx3_card_commands(struct cx3_card *card, enum cx3_opcode opcode)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	return card->commands[(u8)opcode];
+	unsigned int count;
+
+	scoped_guard(spinlock_irqsave, &card->lock)
+		count = card->commands[(u8)opcode];
+	return count;
 }

@@ -62,24 +62,23 @@ void cx3_card_push_event(struct cx3_card *card, u32 eq,
 void cx3_card_write_eqe(struct cx3_card *card, u32 eq,
 			const struct cx3_eqe *eqe)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	cx3_card_push_eqe(card, eq, eqe);
+	scoped_guard(spinlock_irqsave, &card->lock)
+		cx3_card_push_eqe(card, eq, eqe);
 }
 
 /* An asynchronous event for the QP, CQ or SRQ with that number. */
 void cx3_card_raise(struct cx3_card *card, enum cx3_event_type type, u32 number)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	cx3_card_push_event(card, card->async_eq, type, number);
+	scoped_guard(spinlock_irqsave, &card->lock)
+		cx3_card_push_event(card, card->async_eq, type, number);
 }
 
-static bool fire(struct cx3_card_vector *vector, irq_handler_t *handler,
-		 void **data)
+static bool fire(struct cx3_card_vector *vector)
 {
 	struct cx3_card *card = vector->card;
 	struct cx3_card_eq *eq;
 
-	guard(spinlock_irqsave)(&card->lock);
+	lockdep_assert_held(&card->lock);
 	if (card->halted || vector->masked || !vector->handler)
 		return false;
 	for (eq = card->eqs; eq < card->eqs + CX3_CARD_EQS; eq++) {
@@ -89,8 +88,6 @@ static bool fire(struct cx3_card_vector *vector, irq_handler_t *handler,
 			vector->running = true;
 		}
 	}
-	*handler = vector->handler;
-	*data = vector->data;
 	return vector->running;
 }
 
@@ -102,7 +99,13 @@ void cx3_card_interrupt(struct work_struct *work)
 	irq_handler_t handler;
 	void *data;
 
-	while (fire(vector, &handler, &data)) {
+	for (;;) {
+		scoped_guard(spinlock_irqsave, &card->lock) {
+			handler = fire(vector) ? vector->handler : NULL;
+			data = vector->data;
+		}
+		if (!handler)
+			return;
 		handler(vector - card->vectors, data);
 		scoped_guard(spinlock_irqsave, &card->lock) {
 			vector->running = false;
@@ -137,10 +140,11 @@ void cx3_card_sync_irq(struct cx3_dev *dev, unsigned int number)
 /* While a vector is masked, its events stay in their EQs. */
 void cx3_card_mask(struct cx3_card *card, unsigned int vector, bool masked)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	card->vectors[vector].masked = masked;
-	if (card->vectors[vector].handler)
-		queue_work(card->wq, &card->vectors[vector].work);
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		card->vectors[vector].masked = masked;
+		if (card->vectors[vector].handler)
+			queue_work(card->wq, &card->vectors[vector].work);
+	}
 }
 
 /*

@@ -94,8 +94,11 @@ static int push_cqe(struct cx3_card *card, u32 number,
 int cx3_card_write_cqe(struct cx3_card *card, struct ib_cq *cq,
 		       const struct cx3_cqe *cqe)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	return push_cqe(card, to_cx3_cq(cq)->object.number, cqe);
+	int err;
+
+	scoped_guard(spinlock_irqsave, &card->lock)
+		err = push_cqe(card, to_cx3_cq(cq)->object.number, cqe);
+	return err;
 }
 
 /* The marker fires no event of its own. */
@@ -117,12 +120,14 @@ void cx3_card_preset_cq(struct cx3_card *card, struct ib_cq *ibcq, u32 count)
 {
 	struct cx3_card_cq *cq = cx3_card_cq(card, ibcq);
 
-	guard(spinlock_irqsave)(&to_cx3_cq(ibcq)->lock);
-	guard(spinlock)(&card->lock);
+	spin_lock_irq(&to_cx3_cq(ibcq)->lock);
+	spin_lock(&card->lock);
 	cq->producer = count;
 	cq->has_solicited = false;
 	cx3_card_clear_ring(card, &cq->ring, count);
 	cx3_cq_consume(to_cx3_cq(ibcq), count);
+	spin_unlock(&card->lock);
+	spin_unlock_irq(&to_cx3_cq(ibcq)->lock);
 }
 
 static int send(struct cx3_card *card, struct cx3_card_qp *qp,
@@ -156,8 +161,11 @@ static int send(struct cx3_card *card, struct cx3_card_qp *qp,
 int cx3_card_send_as(struct cx3_card *card, struct ib_qp *qp,
 		     const struct cx3_cqe *cqe)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	return send(card, cx3_card_qp(card, qp), *cqe);
+	int err;
+
+	scoped_guard(spinlock_irqsave, &card->lock)
+		err = send(card, cx3_card_qp(card, qp), *cqe);
+	return err;
 }
 
 int cx3_card_send(struct cx3_card *card, struct ib_qp *qp)
@@ -167,8 +175,11 @@ int cx3_card_send(struct cx3_card *card, struct ib_qp *qp)
 
 void *cx3_card_send_wqe(struct cx3_card *card, struct ib_qp *qp, u32 n)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	return cx3_card_slot(card, &cx3_card_qp(card, qp)->sq, n);
+	void *wqe;
+
+	scoped_guard(spinlock_irqsave, &card->lock)
+		wqe = cx3_card_slot(card, &cx3_card_qp(card, qp)->sq, n);
+	return wqe;
 }
 
 static struct cx3_card_srq *srq_of(struct cx3_card *card,
@@ -229,8 +240,11 @@ static int receive(struct cx3_card *card, struct cx3_card_qp *qp,
 int cx3_card_receive_as(struct cx3_card *card, struct ib_qp *qp,
 			const struct cx3_cqe *cqe)
 {
-	guard(spinlock_irqsave)(&card->lock);
-	return receive(card, cx3_card_qp(card, qp), *cqe);
+	int err;
+
+	scoped_guard(spinlock_irqsave, &card->lock)
+		err = receive(card, cx3_card_qp(card, qp), *cqe);
+	return err;
 }
 
 int cx3_card_receive(struct cx3_card *card, struct ib_qp *qp)
@@ -243,15 +257,19 @@ void *cx3_card_next_recv_wqe(struct cx3_card *card, struct ib_qp *ibqp)
 {
 	struct cx3_card_qp *qp = cx3_card_qp(card, ibqp);
 	struct cx3_card_srq *srq;
+	void *list = NULL;
 
-	guard(spinlock_irqsave)(&card->lock);
-	srq = srq_of(card, qp);
-	if (!posted_receives(card, qp))
-		return NULL;
-	if (srq)
-		return cx3_card_slot(card, &srq->ring, srq->next) +
-		       sizeof(struct cx3_srq_link);
-	return cx3_card_slot(card, &qp->rq, qp->receives);
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		srq = srq_of(card, qp);
+		if (!posted_receives(card, qp))
+			break;
+		if (srq)
+			list = cx3_card_slot(card, &srq->ring, srq->next) +
+			       sizeof(struct cx3_srq_link);
+		else
+			list = cx3_card_slot(card, &qp->rq, qp->receives);
+	}
+	return list;
 }
 
 void cx3_card_flush(struct cx3_card *card, struct cx3_card_qp *qp)
@@ -271,14 +289,15 @@ void cx3_card_catch_up(struct cx3_card *card)
 {
 	int i;
 
-	guard(spinlock_irqsave)(&card->lock);
-	if (card->halted)
-		return;
-	for (i = 0; i < CX3_CARD_QPS; i++)
-		cx3_card_flush(card, &card->qps[i]);
-	for (i = 0; i < CX3_CARD_CQS; i++)
-		if (card->cqs[i].valid)
-			notify(card, &card->cqs[i]);
+	scoped_guard(spinlock_irqsave, &card->lock) {
+		if (card->halted)
+			return;
+		for (i = 0; i < CX3_CARD_QPS; i++)
+			cx3_card_flush(card, &card->qps[i]);
+		for (i = 0; i < CX3_CARD_CQS; i++)
+			if (card->cqs[i].valid)
+				notify(card, &card->cqs[i]);
+	}
 }
 
 void cx3_card_engine(struct work_struct *work)

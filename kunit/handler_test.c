@@ -181,6 +181,8 @@ static void handler_cannot_revive_a_dying_qp(struct kunit *test)
 		cx3_thread_start(card, cx3_step_destroy_qp, qp);
 
 	cx3_gate_wait(before_wait);
+	/* A driver that does try gets another error, and does no harm. */
+	cx3_card_script(card, CX3_CMD_RST2INIT_QP, CX3_REFUSE, CX3_STATUS_BUSY);
 	KUNIT_EXPECT_EQ(test, cx3_test_connect(qp), -EINVAL);
 	cx3_gate_open(before_wait);
 	KUNIT_EXPECT_EQ(test, cx3_thread_join(destroyer), 0);

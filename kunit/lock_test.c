@@ -170,8 +170,8 @@ static int hold_spinlock(void *data)
 {
 	struct hold *hold = data;
 
-	guard(spinlock_irqsave)(hold->lock);
-	cx3_pause(hold->dev, CX3_PAUSE_POST);
+	scoped_guard(spinlock_irqsave, hold->lock)
+		cx3_pause(hold->dev, CX3_PAUSE_POST);
 	return 0;
 }
 

@@ -117,11 +117,18 @@ bool cx3_thread_waits_for_lock(struct cx3_thread *thread,
 	       !has_ended(thread);
 }
 
+/* A destroyer that does not wait may have freed the object by now. */
+static bool has_waiter(struct cx3_object *object)
+{
+	struct list_head *waiters = &object->released.wait.task_list;
+
+	return READ_ONCE_NOCHECK(waiters->next) != waiters;
+}
+
 bool cx3_thread_waits_for_references(struct cx3_thread *thread,
 				     struct cx3_object *object)
 {
-	return cx3_comes_true(has_ended(thread) ||
-			      swait_active(&object->released.wait)) &&
+	return cx3_comes_true(has_ended(thread) || has_waiter(object)) &&
 	       !has_ended(thread);
 }
 
