@@ -7,7 +7,7 @@ KERNEL ?= lts
 
 LAB := scripts/cx3lab
 
-.PHONY: modules clean headers demo test test-full lint kunit system-test
+.PHONY: modules clean headers demo test test-full lint kunit mutate system-test
 
 modules: headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -32,7 +32,7 @@ test:
 test-full:
 	@$(LAB) check --full $(if $(DURATION),--duration $(DURATION)) $(PART)
 
-lint kunit:
+lint kunit mutate:
 	@$(LAB) check $@
 
 system-test:

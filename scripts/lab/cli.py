@@ -153,7 +153,7 @@ def make_parser() -> argparse.ArgumentParser:
                        default=long_runs.TORTURE_SECONDS,
                        help="of each long torture run (%(default)s)")
     check.add_argument("-k", default="", metavar="EXPRESSION",
-                       help="choose lint, lab, spin and system tests by name")
+                       help="choose tests by name, except in model and kunit")
     return parser
 
 

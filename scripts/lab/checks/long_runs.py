@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from . import kunit, pytests
+from . import kunit, mutate, pytests
 from .results import Part
 
 TORTURE_SECONDS = 600
@@ -16,6 +16,7 @@ def parts(seconds: int) -> dict[str, Part]:
 
     return {
         "kunit-rt": partial(kunit.run, kernel="debug-rt"),
+        "mutate": mutate.run,
         "contract": long_tests("test_contract.py"),
         **{f"torture-{kernel}":
            long_tests(f"test_torture.py::test_both_at_length[cx3-{kernel}]")

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The protections that "make mutate" removes, and the tests that notice."""
+
+import re
+from dataclasses import dataclass
+
+from ..errors import LabError
+
+
+@dataclass(frozen=True)
+class Mutation:
+    name: str
+    # As SUITE.CASE
+    test: str
+    # In hw/cx3. A header would cost a whole build.
+    file: str
+    # From code that occurs once, however it is spaced, to what replaces it.
+    edits: dict[str, str]
+
+    def apply(self, source: str) -> str:
+        for old, new in self.edits.items():
+            tokens = re.findall(r"\w+|\S", old)
+            found = list(re.finditer(r"\s*".join(map(re.escape, tokens)),
+                                     source))
+            if len(found) != 1:
+                raise LabError(f"{self.file} has {len(found)} places "
+                               f"that match: {old}")
+            source = source[:found[0].start()] + new + source[found[0].end():]
+        return source
+
+
+def _unlocked(lock: str) -> dict[str, str]:
+    return {f"spin_lock_irqsave(&{lock}, flags);": "local_irq_save(flags);",
+            f"spin_unlock_irqrestore(&{lock}, flags);":
+            "local_irq_restore(flags);"}
+
+
+_REFERENCES = [
+    Mutation("an interrupt's reference",
+             "cx3_handler.destroy_waits_for_the_interrupt", "event.c",
+             {"cx3_pause(dev, CX3_PAUSE_EVENT); cx3_qp_raise(":
+              "cx3_qp_put(qp); cx3_pause(dev, CX3_PAUSE_EVENT);"
+              "if (cx3_qp_get(dev, event_number(eqe))) cx3_qp_raise("}),
+    Mutation("the wait for references",
+             "cx3_handler.destroy_waits_for_a_handler", "table.c",
+             {"wait_for_completion(&object->released);": ""}),
+    Mutation("the retired flag",
+             "cx3_handler.destroy_cuts_a_batch_short", "table.c",
+             {"WRITE_ONCE(object->retired, true);": ""}),
+    Mutation("refusing destroy from the handler",
+             "cx3_handler.own_handler_cannot_destroy", "table.c",
+             {"WRITE_ONCE(object->deliverer, current);": ""}),
+    Mutation("keeping a dying QP in RESET",
+             "cx3_handler.handler_cannot_revive_a_dying_qp", "qp.c",
+             {"qp->dying = true;": ""}),
+    Mutation("freeing a QP's number last",
+             "cx3_destroy.frees_the_number_last", "qp.c",
+             {"release_number(dev, qp);": "",
+              "cx3_pause(dev, CX3_PAUSE_DESTROY);":
+              "release_number(dev, qp); cx3_pause(dev, CX3_PAUSE_DESTROY);"}),
+]
+
+_DESTROYING_A_QP = [
+    Mutation("ending the loan",
+             "cx3_stray.completion_after_a_reset", "attach.c",
+             {"cx3_table_lend(&cx3_qp_dev(qp)->qps, &qp->object,"
+              "loan_of(queue), NULL);": ""}),
+    Mutation("the borrower check",
+             "cx3_stray.completion_on_the_wrong_cq", "poll.c",
+             {"is_send ? CX3_LOAN_SEND : CX3_LOAN_RECV, cq);":
+              "CX3_LOAN_SEND, cx3_table_slot(&dev->qps,"
+              "be32_to_cpu(cqe->qpn))->borrower[CX3_LOAN_SEND]);"}),
+    Mutation("the purge",
+             "cx3_destroy.waits_for_a_poll_and_purges", "attach.c",
+             {"purge_qp_entries(cq, qp);":
+              "if (0) purge_qp_entries(cq, qp);"}),
+    Mutation("moving the survivors' entries",
+             "cx3_destroy.waits_for_a_poll_and_purges", "attach.c",
+             {"cx3_cqe_move(&cq->ring.slots, n + removed, cqe);": ""}),
+    Mutation("returning SRQ entries",
+             "cx3_destroy.returns_srq_entries", "attach.c",
+             {"if (qp->ibqp.srq &&": "if (0 &&"}),
+    Mutation("closing the queues",
+             "cx3_destroy.refuses_posts_once_begun", "attach.c",
+             {"set_capacity(&qp->sq, 0);": ""}),
+]
+
+_DESTROYING_A_CQ = [
+    Mutation("draining the EQ",
+             "cx3_handler.destroy_cq_drains_its_eq", "cq.c",
+             {"cx3_eq_drain(cq->eq);": ""}),
+    Mutation("waiting for the interrupt",
+             "cx3_handler.destroy_cq_waits_for_its_handler", "cq.c",
+             {"dev->bus.ops->sync_irq(dev, cq->eq->vector);": ""}),
+    Mutation("silencing arms",
+             "cx3_handler.dying_cq_rings_no_doorbell", "cq.c",
+             {"cq->silenced = true;": ";"}),
+]
+
+_RESIZE = [
+    Mutation("switching rings at the marker",
+             "cx3_resize_race.poll_goes_on_past_the_marker", "poll.c",
+             {"if (!cx3_cq_switch_rings(cq))": "if (!cq->next_ring)"}),
+    Mutation("polling on after the marker",
+             "cx3_resize_race.poll_goes_on_past_the_marker", "poll.c",
+             {"if (read_unusual(cq, cqe, wc)) wc++;":
+              "if (read_unusual(cq, cqe, wc)) wc++; else end = wc;"}),
+    Mutation("the copy's shift by one",
+             "cx3_resize_race.resizer_copies_what_is_left", "cq_resize.c",
+             {"slots, i + 1,": "slots, i,"}),
+    Mutation("retracting a refused ring",
+             "cx3_resize_race.refusal_changes_nothing", "cq_resize.c",
+             {"cq->next_ring = NULL; return false;": "return false;"}),
+]
+
+_LOCKS = [
+    Mutation("the resize mutex, in a purge",
+             "cx3_resize_race.purge_waits_for_a_resize", "attach.c",
+             {"guard(mutex)(&cq->resize_mutex);": "",
+              "lockdep_assert_held(&cq->resize_mutex);": ""}),
+    Mutation("the resize mutex, in a resize",
+             "cx3_resize_race.second_resize_waits", "cq_resize.c",
+             {"guard(mutex)(&cq->resize_mutex);": ""}),
+    Mutation("the CQ's lock, in a purge",
+             "cx3_destroy.waits_for_a_poll_and_purges", "attach.c",
+             {"guard(spinlock_irqsave)(&cq->lock);": ""}),
+    Mutation("the CQ's lock, in the copy",
+             "cx3_resize_race.copy_waits_for_a_poll", "cq_resize.c",
+             {"guard(spinlock_irqsave)(&cq->lock); if (!cq->next_ring)":
+              "if (!cq->next_ring)"}),
+    Mutation("the CQ's lock, in a poll", "cx3_lock.polls_take_turns",
+             "poll.c", _unlocked("cq->lock")),
+    Mutation("the CQ's lock, in an arm", "cx3_lock.arms_take_turns", "cq.c",
+             {"guard(spinlock_irqsave)(&cq->lock); consumer =": "consumer ="}),
+    Mutation("the send queue's lock", "cx3_lock.sends_take_turns", "send.c",
+             _unlocked("qp->sq.lock")),
+    Mutation("the receive queue's lock", "cx3_lock.receives_take_turns",
+             "recv.c", _unlocked("rq->lock")),
+    Mutation("the SRQ's lock", "cx3_lock.poll_waits_for_an_srq_post", "srq.c",
+             {"guard(spinlock)(&srq->lock);": ""}),
+    Mutation("the QP's mutex", "cx3_lock.transitions_take_turns",
+             "qp_modify.c", {"guard(mutex)(&qp->mutex);": ""}),
+    Mutation("the table lock", "cx3_lock.get_needs_the_table_lock", "table.c",
+             {"guard(spinlock_irqsave)(table->lock); return slot":
+              "return slot", "lockdep_assert_held(table->lock);": ""}),
+    Mutation("polling without the table lock",
+             "cx3_lock.poll_needs_no_other_spinlock", "poll.c",
+             {"cx3_pause(dev, CX3_PAUSE_POLL);":
+              "cx3_qp_put(cx3_qp_get(dev, object->number));"}),
+    Mutation("a lock's rank", "cx3_lock.locks_have_their_ranks", "srq.c",
+             {"cx3_spin_lock_init(&srq->lock, CX3_RANK_LEAF);":
+              "spin_lock_init(&srq->lock);"}),
+    Mutation("the lock order", "cx3_resize_race.resizer_copies_what_is_left",
+             "cq_resize.c",
+             {"guard(mutex)(&cq->resize_mutex);":
+              "scoped_guard(mutex, &dev->description_mutex)"
+              "{ guard(mutex)(&cq->resize_mutex); }"
+              "guard(mutex)(&cq->resize_mutex);"}),
+]
+
+_FAILURE = [
+    Mutation("stopping the card before the flush",
+             "cx3_failure.flush_waits_until_the_card_has_stopped", "poll.c",
+             {"if (unlikely(cq->flushing))":
+              "if (cx3_has_failed(to_cx3_dev(ibcq->device)))"}),
+    Mutation("the last WQE of a failed card",
+             "cx3_failure.software_completes_what_is_owed", "flush.c",
+             {"cx3_qp_raise_owed(qp);": "cx3_qp_put(qp);"}),
+]
+
+MUTATIONS = (_REFERENCES + _DESTROYING_A_QP + _DESTROYING_A_CQ + _RESIZE
+             + _FAILURE + _LOCKS)
