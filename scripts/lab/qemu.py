@@ -66,7 +66,12 @@ class Machine:
     def _kernel_arguments(self, index: int) -> list[str]:
         options = self.options
         iommu = "on iommu.strict=1" if options.iommu else "off"
+        # nvme-rdma maps 16-byte buffers, and the DMA checks warn if two share
+        # a cache line, whatever the driver. Red zones keep them apart.
+        padding = [] if options.kernel == "lts" else [
+            "slab_debug=ZP,kmalloc-16"]
         return [
+            *padding,
             "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
             "oops=panic", "sysrq_always_enabled", "log_buf_len=4M",
             "mitigations=off", "cryptomgr.notests", f"intel_iommu={iommu}",

@@ -17,6 +17,7 @@ def parts(seconds: int) -> dict[str, Part]:
     return {
         "kunit-rt": partial(kunit.run, kernel="debug-rt"),
         "mutate": mutate.run,
+        "command-line": long_tests("test_command_line.py"),
         "contract": long_tests("test_contract.py"),
         **{f"torture-{kernel}":
            long_tests(f"test_torture.py::test_both_at_length[cx3-{kernel}]")

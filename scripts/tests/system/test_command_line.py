@@ -55,6 +55,7 @@ def test_a_kernel_warning_fails_the_run(tmp_path):
     assert "node1's kernel" in done.stderr and "x.c:1" in done.stderr
 
 
+@pytest.mark.long
 def test_a_crashed_guest_fails_the_run(tmp_path):
     done = cx3lab_run("--logs", tmp_path, "--", "sh", "-c",
                       "echo c >/proc/sysrq-trigger")
@@ -62,6 +63,7 @@ def test_a_crashed_guest_fails_the_run(tmp_path):
     assert "node1 stopped" in done.stderr and "Kernel panic" in done.stderr
 
 
+@pytest.mark.long
 def test_a_timeout_dumps_the_tasks(tmp_path):
     done = cx3lab_run("--timeout", "20", "--logs", tmp_path, "--",
                       "sleep", "1000")
@@ -70,6 +72,7 @@ def test_a_timeout_dumps_the_tasks(tmp_path):
     assert "task:kthreadd" in (tmp_path / "node1.console").read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL],
                          ids=lambda number: number.name)
 def test_no_process_outlives_the_lab(number):
@@ -89,6 +92,7 @@ def test_no_process_outlives_the_lab(number):
         assert select.select([child], [], [], 60)[0]
 
 
+@pytest.mark.long
 def test_shell_is_interactive():
     terminal, theirs = pty.openpty()
     lab = subprocess.Popen([CX3LAB, "shell", *NO_CARDS], stdin=theirs,

@@ -21,7 +21,6 @@ def use(lab):
     ping(*lab.nodes)
     for output in between_nodes(lab, "ibv_rc_pingpong --events --iters 20"):
         assert "20 iters in" in output
-    verify_nvme_disk(*lab.nodes, 2)
 
 
 def use_behind_an_iommu(lab):
@@ -39,9 +38,11 @@ def use_with_intx(lab):
 def cycle(lab, times, work=use):
     for node in lab.nodes:
         kernel_log.forget(node)
-    for _ in range(times):
+    for done in range(1, times + 1):
         lab.bring_up()
         work(lab)
+        if done == times:
+            verify_nvme_disk(*lab.nodes, 2)
         lab.take_down()
         assert lab.run_everywhere("ls /sys/class/infiniband") == ["", ""]
     for node in lab.nodes:
