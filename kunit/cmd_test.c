@@ -173,21 +173,23 @@ static void answer_falsely(struct cx3_card *card, u16 token)
 static void a_stale_token_answers_nothing(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_reuse(test, &echoing);
+	/* The tokens wrap in the second round. */
+	u16 last = -2 * CX3_COMMAND_SLOTS;
 	int i;
 
-	/* The tokens wrap in the second round. */
-	card->dev->cmd.slots[0].token = -2 * CX3_COMMAND_SLOTS;
+	card->dev->cmd.slots[0].token = last;
 	for (i = 0; i < 3; i++) {
 		struct cx3_script *script =
 			cx3_card_script(card, ECHO, CX3_HOLD, 0);
 		struct caller *caller = start_call(card, i);
 
 		cx3_script_wait(script);
-		answer_falsely(card, script->token - CX3_COMMAND_SLOTS);
+		answer_falsely(card, last);
 		answer_falsely(card, script->token + 1);
 		cx3_script_answer(script);
 		expect_echo(test, caller);
-		answer_falsely(card, script->token);
+		last = script->token;
+		answer_falsely(card, last);
 	}
 }
 

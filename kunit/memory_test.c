@@ -121,11 +121,11 @@ static void the_card_finds_every_page_of_a_buffer(struct kunit *test)
 
 	KUNIT_ASSERT_EQ(test, cx3_buffer_alloc(card->dev, &buffer, ring.size * PAGE_SIZE), 0);
 	ring.buffer = cx3_buffer_ref(&buffer);
-	for (i = 0; i < ring.size; i++) {
-		guard(spinlock_irqsave)(&card->lock);
+	spin_lock_irq(&card->lock);
+	for (i = 0; i < ring.size; i++)
 		found += cx3_card_slot(card, &ring, i) ==
 			 cx3_area_at(&buffer.area, i * PAGE_SIZE);
-	}
+	spin_unlock_irq(&card->lock);
 	KUNIT_EXPECT_EQ(test, cx3_area_blocks(&buffer.area), ring.size);
 	KUNIT_EXPECT_EQ(test, found, ring.size);
 	cx3_buffer_free(card->dev, &buffer);
