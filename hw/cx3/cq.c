@@ -77,7 +77,7 @@ static int check_request(struct cx3_dev *dev,
 }
 
 static int get_cq_memory(struct cx3_dev *dev, struct cx3_cq *cq, u32 entries,
-		      struct ib_udata *udata)
+			 struct ib_udata *udata)
 {
 	struct mlx4_ib_create_cq_resp response = { .cqn = cq->object.number };
 	struct mlx4_ib_create_cq request;
@@ -104,7 +104,7 @@ static int get_cq_memory(struct cx3_dev *dev, struct cx3_cq *cq, u32 entries,
 }
 
 static int cq_to_firmware(struct cx3_dev *dev, struct cx3_cq *cq,
-			    const struct cx3_ucontext *ucontext, u32 flags)
+			  const struct cx3_ucontext *ucontext, u32 flags)
 {
 	bool timestamps = flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	u32 uar = cx3_uar_number(dev, ucontext);

@@ -66,7 +66,7 @@ static bool finish_or_retract(struct cx3_cq *cq)
 
 /* Firmware has the last word on shrinking: more entries may have come. */
 static int resize_in_firmware(struct cx3_dev *dev, struct cx3_cq *cq,
-			 const struct cx3_cq_context *context)
+			      const struct cx3_cq_context *context)
 {
 	struct cx3_command command = {
 		.opcode = CX3_CMD_MODIFY_CQ,

@@ -111,9 +111,10 @@ cx3_table_borrow(const struct cx3_table *table, u32 number, enum cx3_loan loan,
 {
 	const struct cx3_slot *slot = cx3_table_slot(table, number);
 
+	if (unlikely(!slot))
+		return NULL;
 	/* Pairs with the release in cx3_table_lend(). */
-	if (unlikely(!slot ||
-		     smp_load_acquire(&slot->borrower[loan]) != borrower))
+	if (unlikely(smp_load_acquire(&slot->borrower[loan]) != borrower))
 		return NULL;
 	return likely(slot->number == number) ? slot->object : NULL;
 }
