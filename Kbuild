@@ -4,8 +4,13 @@
 kernel-has = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
 
 subdir-ccflags-y := -I$(src)/include
-subdir-ccflags-y += $(call kernel-has,pre_destroy_cq,rdma/ib_verbs.h,CX3_HAVE_PRE_DESTROY_CQ)
+
+# Only hw/cx3/compat.h looks at the answers.
 subdir-ccflags-y += $(call kernel-has,ib_block_iter,rdma/iter.h,CX3_HAVE_BLOCK_ITER_HEADER)
+subdir-ccflags-y += $(call kernel-has,ib_umem_get_va,rdma/ib_umem.h,CX3_HAVE_UMEM_GET_VA)
+subdir-ccflags-y += $(call kernel-has,ib_dmah,rdma/ib_verbs.h,CX3_HAVE_DMA_HANDLES)
+subdir-ccflags-y += $(call kernel-has,resize_user_cq,rdma/ib_verbs.h,CX3_HAVE_RESIZE_USER_CQ)
+subdir-ccflags-y += $(call kernel-has,pre_destroy_cq,rdma/ib_verbs.h,CX3_HAVE_PRE_DESTROY_CQ)
 
 ifeq ($(CX3_TESTS)$(CONFIG_KUNIT),yy)
 export CX3_KUNIT := y

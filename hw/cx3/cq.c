@@ -274,10 +274,8 @@ const struct ib_device_ops cx3_cq_ops = {
 	.create_cq = cx3_create_cq,
 	.destroy_cq = cx3_destroy_cq,
 	.modify_cq = cx3_modify_cq,
-#ifdef CX3_HAVE_PRE_DESTROY_CQ
-	.post_destroy_cq = cx3_release_cq,
-	.pre_destroy_cq = cx3_silence_cq,
-#endif
 	.req_notify_cq = cx3_arm_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, cx3_cq, ibcq),
+	CX3_IF_TWO_STEP_DESTROY(.pre_destroy_cq = cx3_silence_cq,
+				.post_destroy_cq = cx3_release_cq)
 };

@@ -142,7 +142,7 @@ static int move_user_cq(struct cx3_dev *dev, struct cx3_cq *cq,
 	return err;
 }
 
-static int cx3_cq_resize(struct ib_cq *ibcq, int entries,
+static int cx3_cq_resize(struct ib_cq *ibcq, CX3_RESIZE_COUNT entries,
 			 struct ib_udata *udata)
 {
 	struct cx3_dev *dev = to_cx3_dev(ibcq->device);
@@ -169,7 +169,7 @@ static int cx3_cq_resize(struct ib_cq *ibcq, int entries,
 }
 
 const struct ib_device_ops cx3_resize_ops = {
-	.resize_cq = cx3_cq_resize,
+	.CX3_RESIZE_CQ_OP = cx3_cq_resize,
 };
 
 /**

@@ -32,7 +32,7 @@ static struct cx3_record_page *find_page(struct cx3_ucontext *ucontext,
 	page = kzalloc(sizeof(*page), GFP_KERNEL);
 	if (!page)
 		return ERR_PTR(-ENOMEM);
-	umem = ib_umem_get(ucontext->ibucontext.device, address, PAGE_SIZE, 0);
+	umem = ib_umem_get_va(ucontext->ibucontext.device, address, PAGE_SIZE, 0);
 	if (IS_ERR(umem)) {
 		kfree(page);
 		return ERR_CAST(umem);

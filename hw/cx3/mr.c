@@ -53,7 +53,7 @@ static int region_pin(struct cx3_dev *dev, struct cx3_region *region, u64 start,
 	if (!length || length > SIZE_MAX || start > ULONG_MAX ||
 	    region->iova + (length - 1) < region->iova)
 		return -EINVAL;
-	umem = ib_umem_get(&dev->ibdev, start, length, region->access);
+	umem = ib_umem_get_va(&dev->ibdev, start, length, region->access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 
@@ -114,7 +114,7 @@ static struct ib_mr *cx3_get_dma_mr(struct ib_pd *ibpd, int access)
 
 static struct ib_mr *cx3_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 				     u64 iova, int access,
-				     struct ib_udata *udata)
+				     CX3_DMAH_AND(struct ib_udata *udata))
 {
 	struct cx3_dev *dev = to_cx3_dev(ibpd->device);
 	struct cx3_mr *mr = mr_alloc(ibpd, access);

@@ -118,7 +118,7 @@ int cx3_buffer_pin(struct cx3_dev *dev, struct cx3_buffer *buffer, u64 address,
 	*buffer = (struct cx3_buffer) {};
 	if (!PAGE_ALIGNED(address) || address > ULONG_MAX)
 		return -EINVAL;
-	umem = ib_umem_get(&dev->ibdev, address, size, access);
+	umem = ib_umem_get_va(&dev->ibdev, address, size, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 
