@@ -321,22 +321,47 @@ static int free_cq(void *cq)
 	return 0;
 }
 
-/*
- * The late event queues polling work. The kernel's checks see any that is left.
- */
+static const struct freeing {
+	const char *name;
+	enum ib_poll_context context;
+	bool in_one_step;
+} freeings[] = {
+	{ "softirq", IB_POLL_SOFTIRQ },
+	{ "softirq, older kernels", IB_POLL_SOFTIRQ, true },
+	{ "workqueue", IB_POLL_WORKQUEUE },
+	{ "workqueue, older kernels", IB_POLL_WORKQUEUE, true },
+};
+
+KUNIT_ARRAY_PARAM_DESC(freeing, freeings, name);
+
+/* Stands in for ib_core's polling. */
+static void poll_at_the_gate(struct work_struct *work)
+{
+	cx3_gate_pass(container_of(work, struct ib_cq, work)->cq_context);
+}
+
 static void free_cq_with_events_in_flight(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_start(test, NULL);
-	struct cx3_script *close =
-		cx3_card_script(card, CX3_CMD_HW2SW_CQ, CX3_HOLD, 0);
-	struct ib_cq *cq =
-		ib_alloc_cq(card->ibdev, NULL, 15, 0, IB_POLL_WORKQUEUE);
+	struct cx3_script *close = cx3_card_script(card, CX3_CMD_HW2SW_CQ, CX3_HOLD, 0);
+	struct cx3_gate *silenced = cx3_gate_at(card, CX3_PAUSE_DESTROY, 0);
+	const struct freeing *freeing = test->param_value;
+	bool by_work = freeing->context == IB_POLL_WORKQUEUE;
+	struct cx3_gate *polling = cx3_gate(card);
 	const struct cx3_cqe cqe = {};
 	struct cx3_thread *destroyer;
 	struct cx3_eq *eq;
+	struct ib_cq *cq;
 	u32 handled;
 
+	cq = ib_alloc_cq(card->ibdev, polling, 15, 0, freeing->context);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, cq);
+	if (by_work)
+		cq->work.func = poll_at_the_gate;
+	if (freeing->in_one_step) {
+		card->ibdev->ops.pre_destroy_cq = NULL;
+		card->ibdev->ops.post_destroy_cq = NULL;
+	}
 	eq = to_cx3_cq(cq)->eq;
 	handled = eq->consumer;
 	cx3_card_mask(card, eq->vector, true);
@@ -348,6 +373,13 @@ static void free_cq_with_events_in_flight(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, cx3_thread_keeps_polling(destroyer));
 
 	cx3_card_mask(card, eq->vector, false);
+	cx3_gate_wait(silenced);
+	if (by_work)
+		cx3_gate_wait(polling);
+	cx3_gate_open(silenced);
+	if (by_work)
+		KUNIT_ASSERT_TRUE(test, cx3_thread_waits_for_work(destroyer, &cq->work));
+	cx3_gate_open(polling);
 	cx3_thread_join(destroyer);
 	KUNIT_EXPECT_EQ(test, eq->consumer, handled + 1);
 	cx3_card_stop(card);
@@ -366,7 +398,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dying_cq_rings_no_doorbell),
 	KUNIT_CASE(destroy_cq_waits_for_its_handler),
 	KUNIT_CASE(destroy_cq_on_a_shared_vector),
-	KUNIT_CASE(free_cq_with_events_in_flight),
+	KUNIT_CASE_PARAM(free_cq_with_events_in_flight, freeing_gen_params),
 	{}
 };
 

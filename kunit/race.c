@@ -143,6 +143,20 @@ bool cx3_thread_waits_for_handler(struct cx3_thread *thread,
 	       !has_ended(thread);
 }
 
+/* cancel_work_sync() keeps a running item disabled for as long as it waits. */
+static bool is_being_cancelled(struct work_struct *work)
+{
+	unsigned long data = READ_ONCE_NOCHECK(work->data.counter);
+
+	return !(data & WORK_STRUCT_PWQ) && data & WORK_OFFQ_DISABLE_MASK;
+}
+
+bool cx3_thread_waits_for_work(struct cx3_thread *thread, struct work_struct *work)
+{
+	return cx3_comes_true(has_ended(thread) || is_being_cancelled(work)) &&
+	       !has_ended(thread);
+}
+
 bool cx3_thread_keeps_polling(struct cx3_thread *thread)
 {
 	return cx3_comes_true(has_ended(thread) ||

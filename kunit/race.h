@@ -41,6 +41,7 @@ bool cx3_thread_waits_for_references(struct cx3_thread *thread,
 				     struct cx3_object *object);
 bool cx3_thread_waits_for_handler(struct cx3_thread *thread,
 				  unsigned int vector, int waiters);
+bool cx3_thread_waits_for_work(struct cx3_thread *thread, struct work_struct *work);
 bool cx3_thread_keeps_polling(struct cx3_thread *thread);
 
 /* Arrival number n sleeps while @admitted <= n < @limit. */

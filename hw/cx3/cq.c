@@ -205,9 +205,14 @@ static int cx3_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	int err = cx3_silence_cq(ibcq);
 
-	if (!err)
-		cx3_release_cq(ibcq);
-	return err;
+	if (err)
+		return err;
+	/* With no pre_destroy_cq, ib_free_cq() cancels this before the last event. */
+	if (ibcq->poll_ctx == IB_POLL_WORKQUEUE ||
+	    ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
+		cancel_work_sync(&ibcq->work);
+	cx3_release_cq(ibcq);
+	return 0;
 }
 
 static int cx3_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
