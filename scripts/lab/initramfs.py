@@ -24,8 +24,7 @@ def build_initramfs(root: Root, kernel: Kernel, options: Options,
     _add_guest_tools(overlay)
     if options.cards:
         shutil.copy(run / "cx3ctl", overlay / "usr/local/bin")
-    if options.driver == "cx3":
-        _add_driver(root, kernel, overlay / "usr", run / "depmod.log")
+    _add_driver(root, kernel, overlay / "usr", run / "depmod.log")
     archive = run / "initramfs.cpio"
     cpio.write_archive(top, archive)
     shutil.rmtree(top)

@@ -165,3 +165,15 @@ def case(lab, program):
         return output.removesuffix("ok\n")
 
     return run
+
+
+@pytest.fixture
+def kernel_case(lab):
+    """Runs one case of cx3_verbs.ko."""
+    def run(name, rounds=1, queue="qp"):
+        lab.nodes[0].run(
+            f"modprobe cx3_verbs name={name} rounds={rounds} "
+            f"srq={int(queue == 'srq')} || {{ dmesg | tail; exit 1; }}\n"
+            "rmmod cx3_verbs", CASE_SECONDS)
+
+    return run

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The concurrency contract, as libibverbs programs see it."""
+"""The concurrency contract, as programs and modules see it on the model."""
 
 import json
 
@@ -108,6 +108,18 @@ def test_a_posted_receive_counts_at_once(rnr_naks, case, rounds, queue):
 def test_rnr_retries_run_out(rnr_naks, case, queue):
     case("receive", "retries_run_out", queue=queue)
     assert rnr_naks() == 3, "the first try and two retries"
+
+
+@on_both_queues
+def test_a_kernel_receive_counts_at_once(rnr_naks, kernel_case, rounds, queue):
+    kernel_case("receive_counts_at_once", rounds(200, 70000), queue)
+    assert rnr_naks() == 0
+
+
+@on_both_queues
+def test_kernel_rnr_retries_run_out(rnr_naks, kernel_case, queue):
+    kernel_case("rnr_retries_run_out", queue=queue)
+    assert rnr_naks() == 3
 
 
 @on_both_queues

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""User-space verbs between the two cards of one guest."""
+"""Verbs between the two cards of one guest."""
 
 import re
 
@@ -49,3 +49,10 @@ def test_keys(case, name):
     "multicast_reaches_members_only"])
 def test_transports(case, name):
     case("transports", name)
+
+
+@pytest.mark.parametrize("name", [
+    "masked_atomics", "send_with_invalidate", "address_handle_query",
+    "queue_depth_limits", "gather_limits", "srq_limits", "page_list_limit"])
+def test_kernel_verbs(kernel_case, name):
+    kernel_case(name)
