@@ -81,13 +81,14 @@ static void arms_carry_the_sequence_and_the_counter(struct kunit *test)
 	}
 }
 
-static void moderation_reaches_firmware(struct kunit *test)
+static void moderation_outlasts_a_resize(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_reuse(test, NULL);
 	struct ib_cq *cq = cx3_test_cq(card, 1);
 	const struct cx3_cq_context *context = &cx3_card_cq(card, cq)->context;
 
 	KUNIT_ASSERT_EQ(test, rdma_set_cq_moderation(cq, 16, 300), 0);
+	KUNIT_ASSERT_EQ(test, ib_resize_cq(cq, 7), 0);
 	KUNIT_EXPECT_EQ(test, be16_to_cpu(context->moderation_count), 16);
 	KUNIT_EXPECT_EQ(test, be16_to_cpu(context->moderation_period), 300);
 }
@@ -207,7 +208,7 @@ static void a_process_keeps_its_own_ring(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_requests_make_no_cq),
 	KUNIT_CASE(arms_carry_the_sequence_and_the_counter),
-	KUNIT_CASE(moderation_reaches_firmware),
+	KUNIT_CASE(moderation_outlasts_a_resize),
 	KUNIT_CASE(a_process_keeps_its_own_ring),
 	{}
 };

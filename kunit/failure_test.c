@@ -105,6 +105,57 @@ static void refused_reset_stops_the_card(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, cx3_test_destroy_cq(cq), 0);
 }
 
+struct watcher {
+	struct ib_event_handler handler;
+	atomic_t fatal_events;
+};
+
+static void count_fatal(struct ib_event_handler *handler, struct ib_event *event)
+{
+	if (event->event == IB_EVENT_DEVICE_FATAL)
+		atomic_inc(&container_of(handler, struct watcher, handler)->fatal_events);
+}
+
+KUNIT_DEFINE_ACTION_WRAPPER(stop_watching, ib_unregister_event_handler,
+			    struct ib_event_handler *);
+
+static void an_error_record_stops_the_card(struct kunit *test)
+{
+	struct cx3_card *card = cx3_card_reuse(test, NULL);
+	struct watcher *watcher = cx3_card_zalloc(card, sizeof(*watcher));
+
+	INIT_IB_EVENT_HANDLER(&watcher->handler, card->ibdev, count_fatal);
+	ib_register_event_handler(&watcher->handler);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, stop_watching, &watcher->handler), 0);
+	flush_delayed_work(&card->dev->health_work);
+	KUNIT_ASSERT_FALSE(test, card->halted);
+
+	WRITE_ONCE(card->control[0], cpu_to_be32(1));
+	KUNIT_ASSERT_TRUE(test, cx3_comes_true(atomic_read(&watcher->fatal_events)));
+	KUNIT_EXPECT_TRUE(test, card->halted);
+	KUNIT_EXPECT_EQ(test, atomic_read(&watcher->fatal_events), 1);
+}
+
+static void verbs_on_a_failed_card(struct kunit *test)
+{
+	const struct ib_cq_init_attr smallest = { .cqe = 1 };
+	struct cx3_card *card = cx3_card_reuse(test, NULL);
+	struct ib_cq *cq = cx3_test_cq(card, 15);
+	struct ib_qp *qp = cx3_test_qp(card, cq, cq, NULL);
+	struct ib_qp_init_attr init;
+	struct ib_qp_attr attr;
+
+	cx3_step_fail_card(card);
+	KUNIT_ASSERT_EQ(test, ib_query_qp(qp, &attr, IB_QP_STATE, &init), 0);
+	KUNIT_EXPECT_EQ(test, attr.qp_state, IB_QPS_ERR);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(ib_create_cq(card->ibdev, NULL, NULL, NULL, &smallest)),
+			-EIO);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(ib_alloc_mr(card->pd, IB_MR_TYPE_MEM_REG, 1)), -EIO);
+	KUNIT_EXPECT_EQ(test, cx3_test_move_qp(qp, IB_QPS_ERR), 0);
+	KUNIT_EXPECT_EQ(test, cx3_test_move_qp(qp, IB_QPS_RESET), 0);
+	KUNIT_EXPECT_EQ(test, cx3_test_connect(qp), -EIO);
+}
+
 enum request_kind {
 	UNSIGNALLED_SEND,
 	SIGNALLED_SEND,
@@ -216,6 +267,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(software_completes_what_is_owed),
 	KUNIT_CASE(flush_waits_until_the_card_has_stopped),
 	KUNIT_CASE(refused_reset_stops_the_card),
+	KUNIT_CASE(an_error_record_stops_the_card),
+	KUNIT_CASE(verbs_on_a_failed_card),
 	{}
 };
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Verbs in the form that a test's threads run. */
-#include <rdma/cx3.h>
-
 #include "race.h"
 
 struct cx3_poll *cx3_poll_of(struct cx3_card *card, struct ib_cq *cq,
@@ -42,7 +40,7 @@ int cx3_step_resize(void *data)
 {
 	struct cx3_resize *resize = data;
 
-	return cx3_resize_cq(resize->cq, resize->entries);
+	return ib_resize_cq(resize->cq, resize->entries);
 }
 
 int cx3_step_post_send(void *data)

@@ -137,11 +137,20 @@ static void overrun_breaks_the_cq_and_the_qp(struct host *a, struct host *b)
 	consume(cq, 0, 4);
 }
 
+static u64 next_timestamp(struct host_qp *qp, struct host_cq *cq)
+{
+	const struct cx3_cqe *cqe;
+
+	produce(qp, 1);
+	cqe = next_success(cq, CX3_CQE_IS_SEND);
+	return (u64)be32_to_cpu(cqe->timestamp_high) << 16 | cqe->timestamp_low[0] << 8 |
+	       cqe->timestamp_low[1];
+}
+
 static void timestamps_never_end_in_zero(struct host *a, struct host *b)
 {
 	u64 clock = be64_to_cpu(a->firmware.clock_offset) + sizeof(u32);
 	struct host_cq *cq = cq_prepare(a, 2);
-	const struct cx3_cqe *cqe;
 	struct host_qp *qp;
 
 	cq->context.flags = cpu_to_be32(CX3_CQC_TIMESTAMPS);
@@ -149,10 +158,22 @@ static void timestamps_never_end_in_zero(struct host *a, struct host *b)
 	qp = source_for(cq);
 	host_wait(a, 0x10000 * NSEC_PER_USEC - loop_now(a->loop));
 	g_assert_cmphex((u16)host_read(a, clock), ==, 0);
-	produce(qp, 1);
-	cqe = next_success(cq, CX3_CQE_IS_SEND);
-	g_assert_cmphex(be32_to_cpu(cqe->timestamp_high) << 16 | cqe->timestamp_low[0] << 8 |
-			cqe->timestamp_low[1], ==, host_read(a, clock) + 1);
+	g_assert_cmphex(next_timestamp(qp, cq), ==, host_read(a, clock) + 1);
+}
+
+static void timestamps_wrap_at_48_bits(struct host *a, struct host *b)
+{
+	const u64 mhz = 427, wrap = BIT_ULL(48), last_microsecond = wrap / mhz;
+	struct host_cq *cq = cq_prepare(a, 2);
+	struct host_qp *qp;
+
+	cq->context.flags = cpu_to_be32(CX3_CQC_TIMESTAMPS);
+	assert_ok(cq_hand_over(cq));
+	qp = source_for(cq);
+	host_wait(a, last_microsecond * NSEC_PER_USEC - loop_now(a->loop));
+	g_assert_cmphex(next_timestamp(qp, cq), ==, last_microsecond * mhz);
+	host_wait(a, NSEC_PER_USEC);
+	g_assert_cmphex(next_timestamp(qp, cq), ==, (last_microsecond + 1) * mhz - wrap);
 }
 
 static enum cx3_status resize(struct host_cq *cq, unsigned int log_size, struct host_ring *ring)
@@ -247,6 +268,7 @@ int main(int argc, char **argv)
 	host_add_test("/cq/moderation", moderation_delays_events_only);
 	host_add_test("/cq/overrun", overrun_breaks_the_cq_and_the_qp);
 	host_add_test("/cq/timestamps", timestamps_never_end_in_zero);
+	host_add_test("/cq/timestamp-wrap", timestamps_wrap_at_48_bits);
 	host_add_test("/cq/grow", growing_works_at_every_position);
 	host_add_test("/cq/shrink", shrinking_works_at_every_position);
 	host_add_test("/cq/resize-solicited", resize_keeps_a_solicited_entry_due);

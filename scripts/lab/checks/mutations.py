@@ -95,6 +95,9 @@ _DESTROYING_A_CQ = [
     Mutation("silencing arms",
              "cx3_handler.dying_cq_rings_no_doorbell", "cq.c",
              {"cq->silenced = true;": ";"}),
+    Mutation("cancelling late polling work",
+             "cx3_handler.free_cq_with_events_in_flight", "cq.c",
+             {"cancel_work_sync(&ibcq->work);": ";"}),
 ]
 
 _RESIZE = [
@@ -166,7 +169,25 @@ _FAILURE = [
     Mutation("the last WQE of a failed card",
              "cx3_failure.software_completes_what_is_owed", "flush.c",
              {"cx3_qp_raise_owed(qp);": "cx3_qp_put(qp);"}),
+    Mutation("reading the error record",
+             "cx3_failure.an_error_record_stops_the_card", "health.c",
+             {"if (cause) cx3_fail(dev, cause);": "if (cause) ;"}),
+    Mutation("reporting a failed card's QPs in error",
+             "cx3_failure.verbs_on_a_failed_card", "qp_query.c",
+             {"cx3_has_failed(dev) ? 0 : err": "err"}),
+]
+
+_FAST_PATHS = [
+    Mutation("events without allocation",
+             "cx3_fast_path.work_and_events_allocate_nothing", "qp.c",
+             {"if (ibqp->event_handler)":
+              "kfree(kzalloc(1, GFP_KERNEL)); if (ibqp->event_handler)"}),
+    Mutation("polling without a reference",
+             "cx3_fast_path.poll_takes_no_reference", "poll.c",
+             {"cx3_pause(dev, CX3_PAUSE_POLL);":
+              "refcount_inc(&object->refs); cx3_pause(dev, CX3_PAUSE_POLL);"
+              "cx3_object_put(object);"}),
 ]
 
 MUTATIONS = (_REFERENCES + _DESTROYING_A_QP + _DESTROYING_A_CQ + _RESIZE
-             + _FAILURE + _LOCKS)
+             + _FAILURE + _FAST_PATHS + _LOCKS)
