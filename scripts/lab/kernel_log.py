@@ -2,6 +2,7 @@
 """What a guest's kernel complains about, short of failing the run."""
 
 import re
+from itertools import filterfalse
 
 from .node import Node
 
@@ -11,6 +12,15 @@ HARMLESS = re.compile(
     # Said when the host is busy.
     r"|^hrtimer: interrupt took|^clocksource: Long readout interval"
     r"|^sched: DL replenish lagged")
+# Only notices, since a process can cause them. No test that looks here does.
+LOST_WORK = re.compile(r"^ib_cx3 \S+: (dropped |CQ .* has overrun)")
+
+# kmemleak reports an object only when two scans in a row find it unchanged.
+LEAKS = """
+echo scan >/sys/kernel/debug/kmemleak
+echo scan >/sys/kernel/debug/kmemleak
+cat /sys/kernel/debug/kmemleak
+"""
 
 
 def forget(node: Node) -> None:
@@ -18,6 +28,8 @@ def forget(node: Node) -> None:
 
 
 def complaints(node: Node) -> list[str]:
-    """Messages of warning level or worse since forget()."""
-    text = node.run("dmesg --notime --level emerg,alert,crit,err,warn")
-    return [line for line in text.splitlines() if not HARMLESS.search(line)]
+    """Warnings or worse since forget(), and strays and overruns."""
+    warnings = node.run("dmesg --notime --level emerg,alert,crit,err,warn")
+    notices = node.run("dmesg --notime --level notice")
+    return [*filterfalse(HARMLESS.search, warnings.splitlines()),
+            *filter(LOST_WORK.search, notices.splitlines())]

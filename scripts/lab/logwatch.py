@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 # The title of a KCSAN report gives the function and module of each access.
-_FOREIGN_RACE = r"BUG: KCSAN: (?!.*\[(ib_cx3|cx3_\w+)\])"
-FOREIGN_RACE = re.compile(_FOREIGN_RACE)
+_OUR_MODULE = r"\[(ib_cx3|cx3_\w+)\]"
+_FOREIGN_RACE = rf"BUG: KCSAN: (?!.*{_OUR_MODULE})"
+_RACE_REPORT = re.compile(r"BUG: KCSAN: .*?Reported by Kernel", re.DOTALL)
 KERNEL_TROUBLE = re.compile(
     rf"\] (?!{_FOREIGN_RACE})"
     r"(WARNING:|(kernel |watchdog: )?BUG[: ]|Oops|UBSAN:|Kernel panic"
@@ -15,6 +16,13 @@ KERNEL_TROUBLE = re.compile(
     r"|rcu: INFO: |kmemleak: \d+ new suspected|DMAR: .*[Ff]ault (addr|status)"
     r"|irq \d+: nobody cared|.*-+\[ cut here \])")
 BROKEN_RULE = re.compile(r"^violation:", re.MULTILINE)
+
+
+def race_reports(console: str) -> tuple[list[str], list[str]]:
+    """KCSAN's reports with our code on either stack, and the others."""
+    reports = _RACE_REPORT.findall(console)
+    ours = [report for report in reports if re.search(_OUR_MODULE, report)]
+    return ours, [report for report in reports if report not in ours]
 
 
 class LogWatch:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Runs the KUnit modules on a checking kernel."""
 
+from .. import kernel_log
 from ..kernels import ensure_kernel
 from ..lab import Lab
 from ..options import Options
@@ -28,6 +29,9 @@ def run(root: Root, selection: str, kernel: str = "debug") -> list[Result]:
             results += parse_tap(report) or [Result(module, False)]
         coverage.fetch_counters(node, graphs)
         node.run("rmmod ib_cx3")
+        leaks = node.run(kernel_log.LEAKS)
+        print(leaks, end="")
+        results.append(Result("no leaks", not leaks))
         lab.failed = not all_passed(results)
         results += coverage.measure(root, graphs)
     return results

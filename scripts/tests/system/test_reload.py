@@ -8,13 +8,6 @@ import pytest
 from lab import kernel_log
 from traffic import between_nodes, ping, verify_nvme_disk
 
-# kmemleak reports an object only when two scans in a row find it unchanged.
-LEAKS = """
-echo scan >/sys/kernel/debug/kmemleak
-echo scan >/sys/kernel/debug/kmemleak
-cat /sys/kernel/debug/kmemleak
-"""
-
 
 def use(lab):
     lab.run_everywhere("lab-ipoib")
@@ -48,7 +41,7 @@ def cycle(lab, times, work=use):
     for node in lab.nodes:
         assert kernel_log.complaints(node) == []
     if lab.options.kernel == "debug":
-        assert lab.run_everywhere(LEAKS) == ["", ""]
+        assert lab.run_everywhere(kernel_log.LEAKS) == ["", ""]
 
 
 @pytest.mark.lab(nodes=2, hcas=1, loaded=False)

@@ -7,7 +7,7 @@ import pytest
 
 from lab import kernel_log
 from lab.checks.long_runs import TORTURED_KERNELS
-from lab.logwatch import FOREIGN_RACE, LogWatch
+from lab.logwatch import race_reports
 from reports import read_report
 
 BRIEF_SECONDS = 4
@@ -34,8 +34,11 @@ def check_no_complaints(node):
 
 
 def test_user_space(lab, program):
-    check_work_done(lab.nodes[0].run(f"{program('torture')} {BRIEF_SECONDS}",
-                                     GRACE_SECONDS))
+    (node,) = lab.nodes
+    kernel_log.forget(node)
+    check_work_done(node.run(f"{program('torture')} {BRIEF_SECONDS}",
+                             GRACE_SECONDS))
+    check_no_complaints(node)
 
 
 @pytest.mark.lab(targets=["cx3-lts", "cx3-debug"])
@@ -60,6 +63,8 @@ def test_both_at_length(lab, program, pytestconfig):
     module.finish(GRACE_SECONDS)
     print(node.run("dmesg --notime | sed -n '/^cx3_torture/p'"))
     check_no_complaints(node)
-    if lab.options.kernel == "kcsan":
-        foreign = LogWatch(node.console, FOREIGN_RACE).new_matches()
-        print(f"{len(foreign)} races outside our modules were ignored")
+    lab.take_down()
+    assert node.run(kernel_log.LEAKS) == ""
+    ours, foreign = race_reports(node.console.read_text(errors="replace"))
+    assert ours == []
+    print(f"{len(foreign)} races did not involve our modules")

@@ -6,7 +6,7 @@ import pytest
 from lab.checks import suite
 from lab.checks.results import Result, parse_junit, parse_tap
 from lab.errors import LabError
-from lab.logwatch import FOREIGN_RACE, KERNEL_TROUBLE, LogWatch
+from lab.logwatch import KERNEL_TROUBLE, LogWatch, race_reports
 
 
 def test_ktap_counts_cases_and_fails_skips():
@@ -75,7 +75,14 @@ def test_kernel_trouble_is_recognised(message):
 def test_only_a_race_in_our_modules_is_trouble(accesses, ours):
     line = f"[   12.345678] BUG: KCSAN: data-race in {accesses}"
     assert bool(KERNEL_TROUBLE.search(line)) == ours
-    assert bool(FOREIGN_RACE.search(line)) != ours
+
+
+def test_a_race_is_ours_if_we_are_on_a_stack():
+    def report(caller):
+        return f"BUG: KCSAN: in f [ib_core]\n f\n {caller}\nReported by Kernel"
+
+    ours, foreign = report("cx3_interrupt [ib_cx3]"), report("g [ib_ipoib]")
+    assert race_reports(f"{foreign}\n[ib_cx3]\n{ours}") == ([ours], [foreign])
 
 
 def test_a_log_is_reported_once_and_in_whole_lines(tmp_path):
