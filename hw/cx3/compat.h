@@ -10,6 +10,15 @@
 #include <rdma/iter.h>
 #endif
 
+/* sparse sees a guard take its lock but not drop it, so it is shown neither. */
+#ifdef __CHECKER__
+#undef guard
+#undef scoped_guard
+#define guard(...)		cx3_unseen_guard
+#define scoped_guard(...)	for (bool once = true; once; once = false)
+void cx3_unseen_guard(const void *lock);
+#endif
+
 #ifndef CX3_HAVE_UMEM_GET_VA
 #define ib_umem_get_va	ib_umem_get
 #endif

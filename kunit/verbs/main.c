@@ -29,12 +29,12 @@ module_param_named(srq, the_rig.use_srq, bool, 0444);
 MODULE_PARM_DESC(srq, "Receive on an SRQ");
 
 bool verbs_compare(struct rig *rig, s64 actual, s64 expected, const char *text,
-		   const char *file, int line)
+		   const char *function, int line)
 {
 	if (actual == expected)
 		return true;
-	pr_err("%s:%d: %s is %lld (%#llx), not %lld\n", file, line, text, actual, actual,
-	       expected);
+	pr_err("%s:%d: %s is %lld (%#llx), not %lld\n", function, line, text, actual,
+	       actual, expected);
 	rig->failed = true;
 	return false;
 }

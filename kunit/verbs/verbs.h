@@ -34,10 +34,10 @@ struct rig {
 #define expect(rig, condition) \
 	expect_equal(rig, !!(condition), true)
 #define expect_equal(rig, actual, expected) \
-	verbs_compare(rig, actual, expected, #actual, __FILE_NAME__, __LINE__)
+	verbs_compare(rig, actual, expected, #actual, __func__, __LINE__)
 
 bool verbs_compare(struct rig *rig, s64 actual, s64 expected, const char *text,
-		   const char *file, int line);
+		   const char *function, int line);
 
 /* rig.c. Those that return bool have reported their own failure. */
 bool end_open(struct rig *rig, struct end *end);
