@@ -22,13 +22,15 @@
 
 static const char usage[] =
 	"Usage: cx3sim --dir DIR --cards N [OPTION]...\n"
-	"Model ConnectX-3 cards, with port 1 of each cabled to one switch.\n"
+	"Model ConnectX-3 cards, cabled to one switch.\n"
 	"\n"
 	"  --dir DIR           where to create card0.sock... and control.sock\n"
 	"  --cards N           1 to 36\n"
+	"  --cables N          cable port 1 of each card (1, the default) or both (2)\n"
 	"  --msix-vectors N    0 (INTx only) to 256; default 128\n"
 	"  --ports N           1 or 2; default 2\n"
-	"  --personality NAME  infiniband (default), ethernet or virtual-function\n"
+	"  --personality NAME  infiniband (default), mixed, ethernet or virtual-function\n"
+	"  --bare              offer neither BlueFlame nor a clock for user space\n"
 	"  --help              show this text\n"
 	"\n"
 	"Prints \"ready\" once the sockets listen, and runs until SIGTERM or SIGINT.\n"
@@ -37,6 +39,7 @@ static const char usage[] =
 struct options {
 	const char *dir;
 	unsigned int cards;
+	unsigned int cables;
 	struct card_config card;
 };
 
@@ -63,6 +66,7 @@ static enum personality parse_personality(const char *text)
 {
 	static const char *const names[] = {
 		[PERSONALITY_INFINIBAND] = "infiniband",
+		[PERSONALITY_MIXED] = "mixed",
 		[PERSONALITY_ETHERNET] = "ethernet",
 		[PERSONALITY_VIRTUAL_FUNCTION] = "virtual-function",
 	};
@@ -70,8 +74,8 @@ static enum personality parse_personality(const char *text)
 	for (unsigned int i = 0; i < ARRAY_SIZE(names); i++)
 		if (g_str_equal(text, names[i]))
 			return i;
-	errx(EXIT_USAGE, "--personality takes infiniband, ethernet or virtual-function, not '%s'",
-	     text);
+	errx(EXIT_USAGE,
+	     "--personality takes infiniband, mixed, ethernet or virtual-function, not '%s'", text);
 }
 
 static void apply_option(struct options *options, int option, const char *value)
@@ -83,6 +87,9 @@ static void apply_option(struct options *options, int option, const char *value)
 	case 'c':
 		options->cards = parse_number("--cards", value, 1, SWITCH_PORTS);
 		break;
+	case 'C':
+		options->cables = parse_number("--cables", value, 1, CX3_MAX_PORTS);
+		break;
 	case 'm':
 		options->card.msix_vectors = parse_number("--msix-vectors", value, 0,
 							  PCI_MAX_VECTORS);
@@ -92,6 +99,9 @@ static void apply_option(struct options *options, int option, const char *value)
 		break;
 	case 'P':
 		options->card.personality = parse_personality(value);
+		break;
+	case 'b':
+		options->card.bare = true;
 		break;
 	case 'h':
 		fputs(usage, stdout);
@@ -106,13 +116,18 @@ static struct options parse_options(int argc, char **argv)
 	static const struct option known[] = {
 		{ "dir", required_argument, NULL, 'd' },
 		{ "cards", required_argument, NULL, 'c' },
+		{ "cables", required_argument, NULL, 'C' },
 		{ "msix-vectors", required_argument, NULL, 'm' },
 		{ "ports", required_argument, NULL, 'p' },
 		{ "personality", required_argument, NULL, 'P' },
+		{ "bare", no_argument, NULL, 'b' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	struct options options = { .card = { .ports = CX3_MAX_PORTS, .msix_vectors = 128 } };
+	struct options options = {
+		.cables = 1,
+		.card = { .ports = CX3_MAX_PORTS, .msix_vectors = 128 },
+	};
 	int option;
 
 	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1)
@@ -121,6 +136,10 @@ static struct options parse_options(int argc, char **argv)
 		errx(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
 	if (!options.dir || !options.cards)
 		errx(EXIT_USAGE, "--dir and --cards are required; see --help");
+	if (options.cables > options.card.ports)
+		errx(EXIT_USAGE, "--cables 2 needs cards with two ports");
+	if (options.cards * options.cables > SWITCH_PORTS)
+		errx(EXIT_USAGE, "the switch has only %d ports", SWITCH_PORTS);
 	return options;
 }
 
@@ -173,7 +192,7 @@ static bool open_control(struct simulator *sim, const char *dir)
 }
 
 static bool add_card(struct simulator *sim, const struct options *options,
-		     unsigned int index, struct port *switch_port)
+		     unsigned int index, struct node *hub)
 {
 	g_autofree char *name = g_strdup_printf("card%u", index);
 	g_autofree char *path = g_strdup_printf("%s/%s.sock", options->dir, name);
@@ -185,7 +204,9 @@ static bool add_card(struct simulator *sim, const struct options *options,
 	config.guid = FIRST_CARD_GUID + CARD_GUID_STRIDE * index;
 	card = card_new(sim->subnet.fabric, &config);
 	g_ptr_array_add(sim->subnet.cards, card);
-	link_connect(&card_node(card)->ports[1], switch_port);
+	for (unsigned int cable = 0; cable < options->cables; cable++)
+		link_connect(&card_node(card)->ports[cable + 1],
+			     &hub->ports[cable * options->cards + index + 1]);
 
 	server = vfio_server_new(sim->loop, path, card_pci(card));
 	if (!server) {
@@ -209,7 +230,7 @@ static bool start(struct simulator *sim, const struct options *options)
 
 	hub = switch_new(sim->subnet.fabric, "switch0", SWITCH_GUID, SWITCH_PORTS);
 	for (unsigned int i = 0; i < options->cards; i++)
-		if (!add_card(sim, options, i, &hub->ports[i + 1]))
+		if (!add_card(sim, options, i, hub))
 			return false;
 	return true;
 }

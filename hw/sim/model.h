@@ -11,6 +11,7 @@ struct card;
 
 enum personality {
 	PERSONALITY_INFINIBAND,
+	PERSONALITY_MIXED,		/* port 2 runs Ethernet */
 	PERSONALITY_ETHERNET,
 	PERSONALITY_VIRTUAL_FUNCTION,
 };
@@ -21,6 +22,7 @@ struct card_config {
 	unsigned int ports;
 	unsigned int msix_vectors;
 	enum personality personality;
+	bool bare;		/* no BlueFlame, and no clock for user space */
 };
 
 struct card *card_new(struct fabric *fabric, const struct card_config *config);

@@ -83,7 +83,7 @@ static void ack_timer_fired(struct timer *timer)
 		timer_start(timer, ack_timeout(qp) - silence);
 		return;
 	}
-	qp->card->diag[CX3_DIAG_SQ_TIMEOUTS]++;
+	qp_count(qp, CX3_DIAG_SQ_TIMEOUTS);
 	retry(qp);
 }
 
@@ -129,7 +129,7 @@ static bool acknowledge_before(struct qp *qp, u32 end)
 			return false;
 		if (wqe->traits & AWAITS_RESPONSE) {
 			if (!requester->retrying) {
-				qp->card->diag[CX3_DIAG_SQ_OUT_OF_SEQUENCE]++;
+				qp_count(qp, CX3_DIAG_SQ_OUT_OF_SEQUENCE);
 				retry(qp);
 			}
 			return false;
@@ -159,7 +159,7 @@ static void take_rnr(struct qp *qp, u8 code)
 {
 	u32 limit = be32_get_bits(qp->context.requester, CX3_QPC_RNR_RETRIES);
 
-	qp->card->diag[CX3_DIAG_SQ_RNR]++;
+	qp_count(qp, CX3_DIAG_SQ_RNR);
 	if (limit != UNLIMITED_RNR_RETRIES && qp->requester.rnr_retries++ >= limit) {
 		fail_oldest(qp, CX3_SYNDROME_RNR_RETRIES_SPENT);
 		return;
@@ -177,7 +177,7 @@ static void take_nak(struct qp *qp, u8 syndrome)
 	}
 	switch (syndrome) {
 	case NAK_SEQUENCE:
-		qp->card->diag[CX3_DIAG_SQ_OUT_OF_SEQUENCE]++;
+		qp_count(qp, CX3_DIAG_SQ_OUT_OF_SEQUENCE);
 		retry(qp);
 		break;
 	case NAK_INVALID_REQUEST:

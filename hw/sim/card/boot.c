@@ -42,8 +42,13 @@ enum cx3_status cmd_mod_stat_cfg(struct card *card, struct command *command)
 
 enum cx3_status cmd_query_dev_cap(struct card *card, struct command *command)
 {
-	profile_describe_device(card->profile, card->node.port_count,
-				command_output(command, sizeof(struct cx3_dev_cap)));
+	struct cx3_dev_cap *cap = command_output(command, sizeof(*cap));
+
+	profile_describe_device(card->profile, card->node.port_count, cap);
+	if (card->bare) {
+		cap->blueflame = 0;
+		cap->clock_flags = 0;
+	}
 	return CX3_STATUS_OK;
 }
 

@@ -56,6 +56,7 @@ void card_close(struct card *card)
 	memset(&card->config, 0, sizeof(card->config));
 	memset(card->traffic, 0, sizeof(card->traffic));
 	memset(card->diag, 0, sizeof(card->diag));
+	memset(card->port_diag, 0, sizeof(card->port_diag));
 	pci_set_intx(card->pci, false);
 	node_reset(&card->node);
 }
@@ -89,6 +90,7 @@ struct card *card_new(struct fabric *fabric, const struct card_config *config)
 	card->loop = fabric_loop(fabric);
 	card->profile = &connectx3_profile;
 	card->personality = config->personality;
+	card->bare = config->bare;
 	card->state = FIRMWARE_BOOT;
 	card->icm.pages = object_table(NULL);
 	card->eqs = object_table(eq_free);

@@ -61,6 +61,7 @@ struct card {
 	struct pci_function *pci;
 	const struct profile *profile;
 	enum personality personality;
+	bool bare;
 
 	struct registers regs;
 	enum firmware_state state;
@@ -79,6 +80,7 @@ struct card {
 
 	struct traffic traffic[COUNTER_SETS];
 	u32 diag[CX3_DIAG_COUNTERS];
+	u32 port_diag[CX3_MAX_PORTS][CX3_DIAG_COUNTERS];
 	u64 commands;
 };
 

@@ -200,7 +200,7 @@ void datagram_deliver(struct qp *qp, const struct frame *frame)
 	u8 syndrome;
 
 	if (!keys_admit(qp, frame, &pkey_index) || !receive_take(qp, qp->srq, &receive)) {
-		qp->card->diag[CX3_DIAG_UD_DROPS]++;
+		qp_count(qp, CX3_DIAG_UD_DROPS);
 		return;
 	}
 	if (frame->grh)

@@ -30,6 +30,7 @@ static void describe_cq(struct json_object *object, void *item)
 
 	add_number(object, "number", cq->number);
 	add_number(object, "size", cq->ring.size);
+	add_number(object, "entry_size", cq->ring.stride);
 	add_number(object, "eq", cq->eq->number);
 	add_number(object, "producer", cq->producer);
 	add_number(object, "armed", cq->armed);

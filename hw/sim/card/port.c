@@ -15,9 +15,15 @@ static struct port *commanded_port(struct card *card, u32 number)
 	return refuse(card, NULL, "port-number", "there is no port %u", number);
 }
 
+static bool runs_infiniband(const struct card *card, u32 number)
+{
+	return card->personality == PERSONALITY_INFINIBAND ||
+	       (card->personality == PERSONALITY_MIXED && number != 2);
+}
+
 static struct port *infiniband_port(struct card *card, u32 number)
 {
-	if (card->personality == PERSONALITY_INFINIBAND)
+	if (runs_infiniband(card, number))
 		return commanded_port(card, number);
 	return refuse(card, NULL, "port-type", "port %u cannot run InfiniBand", number);
 }
@@ -29,7 +35,7 @@ enum cx3_status cmd_query_port(struct card *card, struct command *command)
 
 	if (!port)
 		return CX3_STATUS_BAD_PARAMETER;
-	cap->link = cpu_to_be32(card->personality == PERSONALITY_INFINIBAND ? CX3_PORT_INFINIBAND :
+	cap->link = cpu_to_be32(runs_infiniband(card, command->modifier) ? CX3_PORT_INFINIBAND :
 				CX3_PORT_ETHERNET | CX3_PORT_PREFERS_ETHERNET) |
 		    be32_encode_bits(port->state > PORT_DOWN, CX3_PORT_LINK_UP) |
 		    be32_encode_bits(MAX_MTU_CODE, CX3_PORT_MTU) |
@@ -101,9 +107,10 @@ enum cx3_status cmd_close_port(struct card *card, struct command *command)
 	return CX3_STATUS_OK;
 }
 
+/* The stock driver asks this of Ethernet ports too. */
 enum cx3_status cmd_mad_ifc(struct card *card, struct command *command)
 {
-	struct port *port = infiniband_port(card, FIELD_GET(CX3_IN_MAD_PORT, command->modifier));
+	struct port *port = commanded_port(card, FIELD_GET(CX3_IN_MAD_PORT, command->modifier));
 	const struct mad_origin origin = {
 		.check_mkey = !(command->op_modifier & CX3_OP_MAD_SKIP_MKEY),
 		.slid = FIELD_GET(CX3_IN_MAD_SLID, command->modifier),
@@ -149,10 +156,13 @@ enum cx3_status cmd_query_if_stat(struct card *card, struct command *command)
 enum cx3_status cmd_diag_rprt(struct card *card, struct command *command)
 {
 	__be32 *counters = command_output(command, sizeof(card->diag));
+	u32 port = command->modifier;
 
-	if (command->op_modifier != CX3_OP_DIAG_TRANSPORT || command->modifier)
+	if (command->op_modifier != CX3_OP_DIAG_TRANSPORT)
 		return CX3_STATUS_UNSUPPORTED;
+	if (port && !commanded_port(card, port))
+		return CX3_STATUS_BAD_PARAMETER;
 	for (int i = 0; i < CX3_DIAG_COUNTERS; i++)
-		counters[i] = cpu_to_be32(card->diag[i]);
+		counters[i] = cpu_to_be32(port ? card->port_diag[port - 1][i] : card->diag[i]);
 	return CX3_STATUS_OK;
 }

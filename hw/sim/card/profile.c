@@ -114,6 +114,7 @@ void profile_describe_device(const struct profile *profile, unsigned int ports,
 		     be32_encode_bits(ports, CX3_CAP_PORTS);
 	cap->rates = cpu_to_be32(CX3_CAP_TIMESTAMPS);
 	cap->clock_flags = cpu_to_be32(CX3_CAP_USER_CLOCK);
+	cap->extra_flags = cpu_to_be32(CX3_CAP_DIAG_PER_PORT);
 	cap->flags = cpu_to_be64(profile->flags);
 	cap->uar = be32_encode_bits(profile->reserved_uars, CX3_CAP_RESERVED_UARS) |
 		   be32_encode_bits(__builtin_ctz(UAR_AREA_SIZE >> 20), CX3_CAP_LOG_UAR_MIB) |

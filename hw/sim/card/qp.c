@@ -25,7 +25,7 @@ void qp_migrate(struct qp *qp)
 	qp_event(qp, CX3_EVENT_MIGRATED);
 }
 
-static void count_error(struct card *card, u8 syndrome, bool is_send)
+static void count_error(const struct qp *qp, u8 syndrome, bool is_send)
 {
 	static const struct {
 		u8 syndrome;
@@ -47,7 +47,7 @@ static void count_error(struct card *card, u8 syndrome, bool is_send)
 
 	for (int i = 0; i < ARRAY_SIZE(counters); i++)
 		if (counters[i].syndrome == syndrome)
-			card->diag[is_send ? counters[i].send : counters[i].receive]++;
+			qp_count(qp, is_send ? counters[i].send : counters[i].receive);
 }
 
 static void complete(struct qp *qp, struct cq *cq, struct cx3_cqe *cqe, u8 syndrome,
@@ -55,7 +55,7 @@ static void complete(struct qp *qp, struct cq *cq, struct cx3_cqe *cqe, u8 syndr
 {
 	cqe->qpn = cpu_to_be32(qp->number);
 	if (syndrome) {
-		count_error(qp->card, syndrome, cqe->flags & CX3_CQE_IS_SEND);
+		count_error(qp, syndrome, cqe->flags & CX3_CQE_IS_SEND);
 		cqe->flags = (cqe->flags & CX3_CQE_IS_SEND) | CX3_CQE_ERROR;
 		cqe->vendor_syndrome = 0;
 		cqe->syndrome = syndrome;

@@ -133,6 +133,12 @@ static inline bool qp_is_receiving(const struct qp *qp)
 	return qp->state >= CX3_QPS_RTR && qp->state != CX3_QPS_ERROR;
 }
 
+static inline void qp_count(const struct qp *qp, enum cx3_diag_counter counter)
+{
+	qp->card->diag[counter]++;
+	qp->card->port_diag[!!(qp->context.primary.schedule & CX3_SCHEDULE_PORT_2)][counter]++;
+}
+
 static inline bool qp_accepts(const struct qp *qp, const struct port *port)
 {
 	return qp_is_receiving(qp) && qp_port(qp) == port;

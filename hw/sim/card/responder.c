@@ -250,22 +250,20 @@ static enum outcome execute(struct qp *qp, const struct frame *frame)
 
 static void conclude(struct qp *qp, const struct frame *frame, enum outcome outcome)
 {
-	u32 *diag = qp->card->diag;
-
 	switch (outcome) {
 	case NOT_READY:
-		diag[CX3_DIAG_RQ_RNR]++;
+		qp_count(qp, CX3_DIAG_RQ_RNR);
 		qp->responder.refused = true;
 		answer_ack(qp, frame->psn,
 			   AETH_RNR | be32_get_bits(qp->context.receive_psn, CX3_QPC_RNR_TIMER));
 		break;
 	case INVALID:
-		diag[CX3_DIAG_RQ_INVALID_REQUEST]++;
+		qp_count(qp, CX3_DIAG_RQ_INVALID_REQUEST);
 		qp_event(qp, CX3_EVENT_INVALID_REQUEST);
 		answer_fatal(qp, frame->psn, NAK_INVALID_REQUEST);
 		break;
 	case DENIED:
-		diag[CX3_DIAG_RQ_REMOTE_ACCESS]++;
+		qp_count(qp, CX3_DIAG_RQ_REMOTE_ACCESS);
 		qp_event(qp, CX3_EVENT_ACCESS_VIOLATION);
 		answer_fatal(qp, frame->psn, NAK_ACCESS);
 		break;
@@ -283,7 +281,7 @@ static void receive_duplicate(struct qp *qp, const struct frame *frame)
 {
 	struct request request = { .qp = qp, .frame = frame };
 
-	qp->card->diag[CX3_DIAG_RQ_DUPLICATES]++;
+	qp_count(qp, CX3_DIAG_RQ_DUPLICATES);
 	if (frame->traits & MESSAGE) {
 		conclude(qp, frame, EXECUTED);
 		return;
@@ -308,7 +306,7 @@ static void receive_reliable(struct qp *qp, const struct frame *frame)
 		responder->refused = false;
 		conclude(qp, frame, execute(qp, frame));
 	} else if (!responder->refused) {
-		qp->card->diag[CX3_DIAG_RQ_OUT_OF_SEQUENCE]++;
+		qp_count(qp, CX3_DIAG_RQ_OUT_OF_SEQUENCE);
 		responder->refused = true;
 		answer_ack(qp, responder->expected_psn, NAK_SEQUENCE);
 	}
@@ -321,7 +319,7 @@ static void receive_unreliable(struct qp *qp, const struct frame *frame)
 	if (execute(qp, frame) == EXECUTED)
 		return;
 	qp->responder.message = 0;
-	qp->card->diag[CX3_DIAG_UC_DROPS]++;
+	qp_count(qp, CX3_DIAG_UC_DROPS);
 }
 
 void responder_receive(struct qp *qp, const struct frame *frame)

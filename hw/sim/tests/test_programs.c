@@ -128,7 +128,7 @@ static void bad_usage_is_explained(void)
 		{ "cx3sim", "--cards=37", "from 1 to 36" },
 		{ "cx3sim", "--cards=1", "--dir and --cards are required" },
 		{ "cx3sim", "--msix-vectors=-1", "from 0 to 256" },
-		{ "cx3sim", "--personality=x", "infiniband, ethernet or virtual-function" },
+		{ "cx3sim", "--personality=x", "mixed, ethernet or virtual-function" },
 		{ "cx3ctl", "--json", "give one command" },
 		{ "cx3ctl", "nonsense", "unknown command 'nonsense'" },
 	};
