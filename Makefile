@@ -7,7 +7,16 @@ KERNEL ?= lts
 
 LAB := scripts/cx3lab
 
-.PHONY: modules clean headers demo test test-full lint kunit mutate system-test
+RELEASE = $(shell modinfo -F vermagic hw/cx3/ib_cx3.ko | cut -d' ' -f1)
+MODULE = $(DESTDIR)/lib/modules/$(RELEASE)/updates/ib_cx3.ko
+TOOL := $(DESTDIR)/usr/sbin/cx3-switch
+MANUAL := $(DESTDIR)/usr/share/man/man8/cx3-switch.8
+RULE := $(DESTDIR)/usr/lib/udev/rules.d/76-ib_cx3.rules
+UNIT := $(DESTDIR)/usr/lib/systemd/system/cx3-switch.service
+UNIT_LINK := $(dir $(UNIT))sysinit.target.wants/cx3-switch.service
+
+.PHONY: modules clean headers install install-tools uninstall deb
+.PHONY: demo test test-full lint kunit mutate system-test
 
 modules: headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -22,6 +31,38 @@ headers:
 		echo "    sudo apt install linux-headers-$$(uname -r)"; \
 		echo "or set KDIR. 'make demo' and 'make test' need none."; \
 		exit 1; } >&2
+
+# Builds nothing, so that it keeps a signature and leaves no files of root's.
+install: hw/cx3/ib_cx3.ko install-tools
+	install -D -m 644 $< $(MODULE)
+	$(if $(DESTDIR),,depmod $(RELEASE))
+
+hw/cx3/ib_cx3.ko:
+	@echo "Run 'make' first." >&2; exit 1
+
+install-tools:
+	install -D scripts/install/cx3-switch $(TOOL)
+	install -D -m 644 scripts/install/cx3-switch.8 $(MANUAL)
+	install -D -m 644 scripts/install/76-ib_cx3.rules $(RULE)
+	install -D -m 644 scripts/install/cx3-switch.service $(UNIT)
+	mkdir -p $(dir $(UNIT_LINK))
+	ln -sf ../cx3-switch.service $(UNIT_LINK)
+
+uninstall:
+ifeq ($(DESTDIR),)
+	scripts/install/cx3-switch mlx4 all
+	[ ! -d /sys/module/ib_cx3 ] || rmmod ib_cx3
+endif
+	rm -f $(TOOL) $(MANUAL) $(RULE) $(UNIT) $(UNIT_LINK)
+	rm -rf $(DESTDIR)/etc/cx3
+	for module in $(DESTDIR)/lib/modules/*/updates/ib_cx3.ko; do \
+		[ -e $$module ] || continue; \
+		rm $$module || exit; \
+		$(if $(DESTDIR),:,depmod $$(echo $$module | cut -d/ -f4)) || exit; \
+	done
+
+deb:
+	@$(LAB) deb
 
 demo:
 	@$(LAB) demo --driver $(DRIVER) --kernel $(KERNEL)
