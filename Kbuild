@@ -15,6 +15,8 @@ subdir-ccflags-y += $(call kernel-has,pre_destroy_cq,rdma/ib_verbs.h,CX3_HAVE_PR
 ifeq ($(CX3_TESTS)$(CONFIG_KUNIT),yy)
 export CX3_KUNIT := y
 subdir-ccflags-y += -DCX3_KUNIT
+# So that the tests can see a byte of stack in a reply to user space.
+subdir-ccflags-y += $(call cc-option,-ftrivial-auto-var-init=pattern)
 endif
 
 obj-m := hw/cx3/

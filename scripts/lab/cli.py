@@ -10,11 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 
-from . import attach, demo, options
+from . import attach, demo, options, package
 from .checks import long_runs, suite
 from .errors import LAB_FAILED, LabError
 from .lab import Lab
 from .options import Options
+from .paths import CHECKOUT
 from .progress import say
 from .root import ensure_root
 
@@ -56,7 +57,7 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--driver", choices=options.DRIVERS,
         help="which driver gets the cards (%(default)s)")
     add("--kernel", choices=options.KERNELS,
-        help="Debian's 6.12 or a checking build (%(default)s)")
+        help="one of Debian's, or a checking build (%(default)s)")
     add("--cpus", type=_at_least(1), metavar="N",
         help="of each guest (%(default)s)")
     add("--memory", type=_size, metavar="SIZE",
@@ -65,8 +66,12 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--hcas", type=_at_least(0), metavar="N",
         help="cards in each guest (%(default)s)")
     add("--ports", type=int, choices=(1, 2), help="of each card")
+    add("--cables", type=int, choices=(1, 2),
+        help="from each card to the switch (%(default)s)")
     add("--personality", choices=options.PERSONALITIES,
         help="what the cards claim to be (%(default)s)")
+    add("--bare", action="store_true",
+        help="give the cards no BlueFlame and no clock for user space")
     add("--iommu", action="store_true", help="add a strict virtual IOMMU")
     add("--intx", action="store_true", help="give the cards no MSI-X")
     add("--no-sm", dest="sm", action="store_false", help="do not start opensm")
@@ -108,6 +113,11 @@ def _demo(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _deb(arguments: argparse.Namespace) -> int:
+    print(package.build_package(ensure_root(extra=True), CHECKOUT / "build"))
+    return 0
+
+
 def _check(arguments: argparse.Namespace) -> int:
     default = suite.all_parts() if arguments.full else suite.PARTS
     return suite.run_parts(arguments.parts or list(default), arguments.k,
@@ -143,6 +153,7 @@ def make_parser() -> argparse.ArgumentParser:
     show = action("demo", _demo, "carry IPoIB and NVMe-oF between two guests")
     show.add_argument("--driver", choices=("cx3", "mlx4"), default="cx3")
     show.add_argument("--kernel", choices=options.KERNELS, default="lts")
+    action("deb", _deb, "build the DKMS package in build/")
     check = action("check", _check, "run the project's checks and tests")
     check.add_argument("parts", nargs="*", type=_part, metavar="PART",
                        help=f"{', '.join(suite.all_parts())} "

@@ -55,7 +55,7 @@ def _add_guest_tools(overlay: Path) -> None:
 def _add_driver(root: Root, kernel: Kernel, usr: Path, log: Path) -> None:
     """Add the modules, and an index of them and of the kernel's own."""
     modules = usr / "lib/modules" / kernel.release
-    products.install_driver(root, kernel, modules / "updates")
+    products.install_driver(root, kernel, modules / "updates", log)
     for name in ("modules.order", "modules.builtin",
                  "modules.builtin.modinfo"):
         shutil.copy(kernel.modules / name, modules)

@@ -39,20 +39,41 @@ def wanted_options(name: str) -> list[str]:
     return sorted(f"{option}={value}" for option, value in options.items())
 
 
-def _configure(root: Root, name: str, make: list[str], folder: Path) -> None:
+def _configure(root: Root, name: str, make: list[str], folder: Path,
+               base: list[str], changes: list[str]) -> None:
     title = f"configuring the {name} kernel"
-    base = folder / "base.config"
-    base.write_text("\n".join(_fragment(BASE_KERNEL)) + "\n")
-    root.step(title, [*make, f"KCONFIG_ALLCONFIG={in_root(base)}",
+    start = folder / "base.config"
+    start.write_text("\n".join(base) + "\n")
+    root.step(title, [*make, f"KCONFIG_ALLCONFIG={in_root(start)}",
                       "allnoconfig"], folder / "config.log")
     # Changes come second: under EXPERT, allnoconfig would drop even printk.
-    if name != BASE_KERNEL:
-        with (folder / ".config").open("a") as config:
-            config.write("\n".join(_fragment(name)) + "\n")
+    with (folder / ".config").open("a") as config:
+        config.write("\n".join(changes) + "\n")
     root.step(title, [*make, "olddefconfig"], folder / "config.log")
-    if dropped := kconfig.unmet(wanted_options(name), folder / ".config"):
+    if dropped := kconfig.unmet(base + changes, folder / ".config"):
         raise LabError(f"the {name} kernel cannot have these options; "
                        f"check their dependencies: {' '.join(dropped)}")
+
+
+def _make(root: Root, folder: Path, variables: list[str]) -> list[str]:
+    return ["make", "-C", str(in_root(source_tree(root))),
+            f"O={in_root(folder)}", *variables]
+
+
+def prepared_tree(root: Root, name: str, variables: list[str],
+                  options: list[str]) -> Path:
+    """Enough of an object tree to compile a module against."""
+    wanted = _fragment("cross") + options
+
+    def build(folder: Path) -> None:
+        make = _make(root, folder, variables)
+        _configure(root, name, make, folder, wanted, [])
+        root.step(f"preparing the {name} kernel",
+                  [*make, f"-j{cpus()}", "modules_prepare"],
+                  folder / "build.log")
+
+    inputs = [root.folder.name, *wanted, *variables]
+    return cache.entry(f"linux-{name}", inputs, build)
 
 
 def build_tree(root: Root, name: str) -> Path:
@@ -60,9 +81,9 @@ def build_tree(root: Root, name: str) -> Path:
     variables = MAKE_VARIABLES.get(name, [])
 
     def build(folder: Path) -> None:
-        make = ["make", "-C", str(in_root(source_tree(root))),
-                f"O={in_root(folder)}", *variables]
-        _configure(root, name, make, folder)
+        make = _make(root, folder, variables)
+        _configure(root, name, make, folder, _fragment(BASE_KERNEL),
+                   [] if name == BASE_KERNEL else _fragment(name))
         say(f"building the {name} kernel; this happens once, and takes "
             "about 20 CPU-minutes")
         root.step(f"building the {name} kernel",

@@ -2,11 +2,14 @@
 """The kernels that guests can boot."""
 
 import lzma
+import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, kernel_build
+from .options import DEBIAN_KERNELS
 from .paths import SCRIPTS, in_root
 from .root import Root
 
@@ -39,20 +42,32 @@ def read_dependencies(modules: Path) -> dict[str, list[str]]:
 
 
 def ensure_kernel(root: Root, name: str) -> Kernel:
-    return _debian_kernel(root) if name == "lts" else _own_kernel(root, name)
+    if name in DEBIAN_KERNELS:
+        return _debian_kernel(root, name)
+    return _own_kernel(root, name)
 
 
-def _debian_kernel(root: Root) -> Kernel:
-    (installed,) = (root.tree / "usr/lib/modules").iterdir()
+def pick_release(name: str, releases: list[str]) -> str:
+    def version(release: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", release)]
+
+    flavour = [release for release in releases
+               if ("-rt-" in release) == (name == "rt")]
+    return (max if name == "latest" else min)(flavour, key=version)
+
+
+def _debian_kernel(root: Root, name: str) -> Kernel:
+    modules = root.tree / "usr/lib/modules"
+    installed = modules / pick_release(name, os.listdir(modules))
     release = installed.name
-    prefixes = cache.read_list(SCRIPTS / "kernels/lts.modules")
+    prefixes = cache.read_list(SCRIPTS / "kernels/debian.modules")
 
     def build(folder: Path) -> None:
         _unpack_modules(installed, folder / "lib/modules" / release, prefixes)
         _finish_modules(root, folder, release)
 
-    folder = cache.entry("modules-lts", [release, *prefixes], build)
-    return Kernel("lts", release, root.tree / f"boot/vmlinuz-{release}",
+    folder = cache.entry(f"modules-{name}", [release, *prefixes], build)
+    return Kernel(name, release, root.tree / f"boot/vmlinuz-{release}",
                   root.tree / f"usr/src/linux-headers-{release}", folder, "1G")
 
 

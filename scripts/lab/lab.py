@@ -37,6 +37,7 @@ class Lab:
         self.failure_logs = failure_logs
         # True between bring_up() and take_down().
         self.is_up = False
+        self._driver = options.driver
         self._load_driver = load_driver
         self._model: Model | None = None
         self._deadline = 0.0
@@ -53,7 +54,7 @@ class Lab:
         return max(0, self._deadline - time.monotonic())
 
     def __enter__(self) -> "Lab":
-        self._root = ensure_root()
+        self._root = ensure_root(extra=self.options.needs_extra_root)
         self._folder = RunFolder()
         try:
             self._boot(self._build())
@@ -84,9 +85,10 @@ class Lab:
         return [job.finish(max(0, deadline - time.monotonic()))
                 for job in jobs]
 
-    def bring_up(self, limit: float = 300) -> None:
-        """Load the driver on every node, and let opensm activate the ports."""
-        self.run_everywhere("lab-driver load", limit)
+    def bring_up(self, limit: float = 300, driver: str | None = None) -> None:
+        """Load a driver on every node, and let opensm activate the ports."""
+        self._driver = driver or self.options.driver
+        self.run_everywhere(f"lab-driver load {self._driver}", limit)
         if self.options.needs_sm:
             self.run_everywhere('[ "$CX3LAB_NODE" != node1 ] || lab-sm start\n'
                                 "lab-wait-active", limit)
@@ -100,11 +102,12 @@ class Lab:
         """
         self.is_up = False
         first, *others = self.nodes
-        for job in [node.start("lab-driver unload") for node in others]:
+        unload = f"lab-driver unload {self._driver}"
+        for job in [node.start(unload) for node in others]:
             job.finish()
         if self.options.needs_sm:
             first.run("lab-ipoib down\nlab-sm stop")
-        first.run("lab-driver unload")
+        first.run(unload)
 
     def new_problems(self) -> list[str]:
         """Kernel warnings and broken rules since the last call."""
@@ -134,6 +137,9 @@ class Lab:
         kernel = ensure_kernel(root, self.options.kernel)
         if self.options.cards:
             products.install_model(root, run)
+        if installed := self.options.installation:
+            return Machine(self.options, kernel, installed.disk,
+                           installed.initramfs, run)
         initramfs = build_initramfs(root, kernel, self.options, run)
         return Machine(self.options, kernel, root.guest_disk(), initramfs, run)
 

@@ -19,10 +19,12 @@ RULE_BROKEN_STATUS = 3
 
 
 def model_arguments(options: Options) -> list[str]:
-    arguments = ["--cards", str(options.cards),
+    arguments = ["--cards", str(options.cards), "--cables", str(options.cables),
                  "--personality", options.personality]
     if options.ports:
         arguments += ["--ports", str(options.ports)]
+    if options.bare:
+        arguments.append("--bare")
     if options.intx:
         arguments += ["--msix-vectors", "0"]
     return arguments

@@ -124,6 +124,14 @@ class Node:
         """The standard output of a shell script that must succeed."""
         return self.start(script).finish(limit)
 
+    def wait_for_exit(self, limit: float) -> None:
+        """QEMU ends when its guest powers off or reboots."""
+        try:
+            self._qemu.wait(limit)
+        except subprocess.TimeoutExpired:
+            raise LabTimeout(f"{self.name} does not shut down:\n"
+                             f"{tail(self.console)}") from None
+
     def stopped_error(self) -> LabError:
         return LabError(f"{self.name} stopped. Its console ends:\n"
                         f"{tail(self.console, 40)}\n  QEMU said:\n"

@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DRIVERS = ("cx3", "mlx4", "none")
-KERNELS = ("lts", "debug", "debug-rt", "kcsan")
-PERSONALITIES = ("infiniband", "ethernet", "virtual-function")
+DEBIAN_KERNELS = ("lts", "latest", "rt")
+KERNELS = (*DEBIAN_KERNELS, "debug", "debug-rt", "kcsan")
+PERSONALITIES = ("infiniband", "mixed", "ethernet", "virtual-function")
 ACCELERATORS = ("tcg", "kvm")
+
+
+@dataclass(frozen=True)
+class Installation:
+    disk: Path
+    kernel: Path
+    initramfs: Path
 
 
 @dataclass(frozen=True)
@@ -19,7 +27,9 @@ class Options:
     nodes: int = 1
     hcas: int = 2
     ports: int | None = None
+    cables: int = 1
     personality: str = "infiniband"
+    bare: bool = False
     iommu: bool = False
     intx: bool = False
     sm: bool = True
@@ -27,12 +37,22 @@ class Options:
     share: Path | None = None
     logs: Path | None = None
     timeout: float = 600
+    # A disk that keeps its changes, and boots its own kernel and systemd.
+    installation: Installation | None = None
 
     @property
     def cards(self) -> int:
         return self.nodes * self.hcas
 
     @property
+    def checking_kernel(self) -> bool:
+        return self.kernel not in DEBIAN_KERNELS
+
+    @property
+    def needs_extra_root(self) -> bool:
+        return self.kernel in ("latest", "rt") or bool(self.installation)
+
+    @property
     def needs_sm(self) -> bool:
         return (self.sm and self.cards > 0 and self.driver != "none"
-                and self.personality == "infiniband")
+                and self.personality in ("infiniband", "mixed"))

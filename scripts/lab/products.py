@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Builds the driver and the model from mirrored copies of the checkout."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from . import cache, sync
+from .errors import LabError
 from .kernels import Kernel
 from .paths import CHECKOUT, cache_dir, in_root
 from .root import Root, cpus
@@ -14,6 +16,7 @@ from .root import Root, cpus
 KERNEL_CODE = ("hw/cx3", "include", "kunit")
 DRIVER_PARTS = ("Kbuild", *KERNEL_CODE)
 MODEL_PARTS = ("hw/sim", "include")
+DIAGNOSTIC = re.compile(r"(warning|error):", re.IGNORECASE)
 
 
 @contextmanager
@@ -29,9 +32,9 @@ def model_workspace(root: Root, purpose: str) -> AbstractContextManager[Path]:
     return workspace(f"model-{purpose}", [root.folder.name], MODEL_PARTS)
 
 
-def kbuild_command(kernel: Kernel, sources: Path) -> list[str]:
-    return ["make", f"-j{cpus()}", "-C", str(in_root(kernel.headers)),
-            f"M={in_root(sources)}", "CX3_TESTS=y", "-k", "modules"]
+def kbuild_command(headers: Path, sources: Path) -> list[str]:
+    return ["make", f"-j{cpus()}", "-C", str(in_root(headers)),
+            f"M={in_root(sources)}", "CX3_TESTS=y", "-k"]
 
 
 def model_command(folder: Path) -> list[str]:
@@ -46,11 +49,36 @@ def built_driver(root: Root, kernel: Kernel) -> Iterator[Path]:
     with workspace(f"driver-{kernel.name}", [str(in_root(kernel.headers))],
                    DRIVER_PARTS) as folder:
         root.step(f"building ib_cx3 for the {kernel.name} kernel",
-                  kbuild_command(kernel, folder / "src"), folder / "build.log")
+                  [*kbuild_command(kernel.headers, folder / "src"), "modules"],
+                  folder / "build.log")
         yield folder / "src"
 
 
-def install_driver(root: Root, kernel: Kernel, target: Path) -> None:
+@contextmanager
+def strict_build(root: Root, name: str, headers: Path,
+                 arguments: list[str]) -> Iterator[Path]:
+    """The same with W=1, where any warning is an error."""
+    with workspace(f"strict-{name}", [str(in_root(headers))],
+                   DRIVER_PARTS) as folder:
+        tree, log = folder / "src", folder / "build.log"
+        # Objects that gave warnings would hide them from the next run.
+        was_clean = folder / "clean"
+        if not was_clean.exists():
+            shutil.rmtree(tree)
+            sync.mirror(CHECKOUT, DRIVER_PARTS, tree)
+        was_clean.unlink(missing_ok=True)
+        root.step(f"checking ib_cx3's build for {name}",
+                  [*kbuild_command(headers, tree), "W=1", *arguments], log)
+        lines = log.read_text(errors="replace").splitlines()
+        if findings := [line for line in lines if DIAGNOSTIC.search(line)]:
+            text = "\n".join(dict.fromkeys(findings))
+            raise LabError(text.replace(f"{in_root(tree)}/", ""))
+        was_clean.touch()
+        yield tree
+
+
+def install_driver(root: Root, kernel: Kernel, target: Path,
+                   log: Path) -> None:
     """Build ib_cx3 and its test modules, and copy them to target."""
     with built_driver(root, kernel) as tree:
         target.mkdir(parents=True)
@@ -59,6 +87,10 @@ def install_driver(root: Root, kernel: Kernel, target: Path) -> None:
             if module.is_absolute():
                 module = module.relative_to(in_root(tree))
             shutil.copy(tree / module, target)
+    # Debian's kernels ask for debugging data, which every boot would copy.
+    root.step("stripping the modules",
+              ["strip", "--strip-debug", *map(in_root, target.glob("*.ko"))],
+              log)
 
 
 def install_model(root: Root, target: Path) -> None:

@@ -37,7 +37,7 @@ class Machine:
             "-name", node_name(index), "-nodefaults", "-no-user-config",
             "-display", "none", "-no-reboot",
             *self._platform(),
-            "-kernel", str(in_root(self.kernel.image)),
+            "-kernel", str(in_root(self._image())),
             "-initrd", str(in_root(self.initramfs)),
             "-append", " ".join(self._kernel_arguments(index)),
             "-serial", f"file:{in_root(self.console(index))}",
@@ -45,6 +45,10 @@ class Machine:
             "-qmp", "chardev:monitor",
             *self._storage(), *self._ports(agent_fd), *self._cards(index),
         ]
+
+    def _image(self) -> Path:
+        installed = self.options.installation
+        return installed.kernel if installed else self.kernel.image
 
     def _platform(self) -> list[str]:
         options = self.options
@@ -68,10 +72,10 @@ class Machine:
         iommu = "on iommu.strict=1" if options.iommu else "off"
         # nvme-rdma maps 16-byte buffers, and the DMA checks warn if two share
         # a cache line, whatever the driver. Red zones keep them apart.
-        padding = [] if options.kernel == "lts" else [
-            "slab_debug=ZP,kmalloc-16"]
+        padding = ["slab_debug=ZP,kmalloc-16"] * options.checking_kernel
+        own_root = ["root=/dev/vda", "rw"] if options.installation else []
         return [
-            *padding,
+            *padding, *own_root,
             "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
             "oops=panic", "sysrq_always_enabled", "log_buf_len=4M",
             "mitigations=off", "cryptomgr.notests", f"intel_iommu={iommu}",
@@ -80,15 +84,20 @@ class Machine:
             f"CX3LAB_NODE={node_name(index)}",
             f"CX3LAB_NODES={options.nodes}",
             f"CX3LAB_HCAS={options.hcas}",
+            f"CX3LAB_CABLES={options.cables}",
             f"CX3LAB_DRIVER={options.driver}",
             f"CX3LAB_SHARE={int(options.share is not None)}",
         ]
 
     def _storage(self) -> list[str]:
         arguments = []
-        for disk in (self.root_disk, self.kernel.modules_disk):
+        disks = {self.root_disk: "snapshot=on",
+                 self.kernel.modules_disk: "snapshot=on"}
+        if self.options.installation:
+            disks = {self.root_disk: "cache=unsafe"}
+        for disk, keeping in disks.items():
             arguments += ["-drive", f"file={in_root(disk)},format=raw,"
-                          "if=virtio,snapshot=on"]
+                          f"if=virtio,{keeping}"]
         folders = {"checkout": f"{CHECKOUT_IN_ROOT},readonly=on",
                    "logs": str(in_root(self.logs))}
         if self.options.share:

@@ -77,8 +77,11 @@ class Root:
         return cache.entry("disk", [self.folder.name], build) / "root.img"
 
 
-def ensure_root() -> Root:
+def ensure_root(*, extra: bool = False) -> Root:
+    """The extra root adds kernels, cross compilers and packaging tools."""
     packages = cache.read_list(SCRIPTS / "packages.list")
+    if extra:
+        packages += cache.read_list(SCRIPTS / "packages-extra.list")
 
     def build(folder: Path) -> None:
         host.install_packages(folder / "host.log")
@@ -87,7 +90,7 @@ def ensure_root() -> Root:
         run_step("installing the build root",
                  ["setpriv", "--pdeathsig", "TERM", "setsid",
                   str(SCRIPTS / "bootstrap-root"), str(folder / "tree"),
-                  SUITE, str(host.KEYRING), ",".join(packages)],
+                  SUITE, str(host.KEYRING), *packages],
                  folder / "bootstrap.log", 3600)
 
     host.check_namespaces()

@@ -2,7 +2,6 @@
 """The static checks. Each raises LabError on any finding."""
 
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,11 +10,10 @@ from ..errors import LabError
 from ..kernels import ensure_kernel
 from ..paths import CHECKOUT, cache_dir, in_root
 from ..root import Root, cpus
-from .results import Result
+from .results import Result, run_checks
 
 LICENCE_TAG = "SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB"
 NOT_SOURCE = re.compile(r"^(\.git|build|LICEN[CS]E.*|COPYING)$")
-DIAGNOSTIC = re.compile(r"(warning|error):", re.IGNORECASE)
 
 
 def project_files() -> list[Path]:
@@ -40,8 +38,10 @@ def _tool(root: Root, name: str, argv: Sequence[str | Path]) -> None:
 
 
 def licence_tags(root: Root) -> None:
+    """The package's files have debian/copyright, and fixed formats."""
     if untagged := [str(path) for path in project_files()
-                    if not any(LICENCE_TAG in line for line in _head(path))]:
+                    if not path.is_relative_to("scripts/debian")
+                    and not any(LICENCE_TAG in line for line in _head(path))]:
         raise LabError(f"no {LICENCE_TAG} in: {' '.join(untagged)}")
 
 
@@ -79,22 +79,9 @@ def checkpatch(root: Root) -> None:
 def sparse_and_warnings(root: Root) -> None:
     """Uses the debug kernel, since only that one builds kunit/."""
     kernel = ensure_kernel(root, "debug")
-    with products.workspace("sparse", [kernel.folder.name],
-                            products.DRIVER_PARTS) as folder:
-        # Objects that gave warnings would hide them from the next run.
-        was_clean, log = folder / "clean", folder / "build.log"
-        if not was_clean.exists():
-            shutil.rmtree(folder / "src")
-            sync.mirror(CHECKOUT, products.DRIVER_PARTS, folder / "src")
-        was_clean.unlink(missing_ok=True)
-        root.step("sparse and W=1",
-                  [*products.kbuild_command(kernel, folder / "src"),
-                   "W=1", "C=1", "CF=-D__CHECK_ENDIAN__"], log)
-        lines = log.read_text(errors="replace").splitlines()
-        if findings := [line for line in lines if DIAGNOSTIC.search(line)]:
-            text = "\n".join(dict.fromkeys(findings))
-            raise LabError(text.replace(f"{in_root(folder)}/src/", ""))
-        was_clean.touch()
+    with products.strict_build(root, "sparse", kernel.headers,
+                               ["C=1", "CF=-D__CHECK_ENDIAN__", "modules"]):
+        pass
 
 
 def clang_tidy(root: Root) -> None:
@@ -111,17 +98,5 @@ CHECKS: list[Callable[[Root], None]] = [
 
 
 def run(root: Root, selection: str) -> list[Result]:
-    results = []
-    for check in CHECKS:
-        if selection not in check.__name__:
-            continue
-        try:
-            check(root)
-            passed = True
-        except LabError as error:
-            print(error)
-            passed = False
-        print(f"{check.__name__} {'PASSED' if passed else 'FAILED'}",
-              flush=True)
-        results.append(Result(check.__name__, passed))
-    return results
+    return run_checks(root, {check.__name__: check for check in CHECKS},
+                      selection)

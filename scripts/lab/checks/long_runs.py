@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from . import kunit, mutate, pytests
+from . import compilers, kunit, mutate, pytests
 from .results import Part
 
 TORTURE_SECONDS = 600
@@ -11,7 +11,7 @@ TORTURED_KERNELS = ("debug", "debug-rt", "kcsan")
 
 
 def parts(seconds: int) -> dict[str, Part]:
-    def long_tests(tests: str) -> Part:
+    def long_tests(*tests: str) -> Part:
         return partial(pytests.run_long_tests, tests=tests, seconds=seconds)
 
     return {
@@ -19,6 +19,16 @@ def parts(seconds: int) -> dict[str, Part]:
         "mutate": mutate.run,
         "command-line": long_tests("test_command_line.py"),
         "contract": long_tests("test_contract.py"),
+        "upper-layers": long_tests("test_storage.py"),
+        "ports": long_tests("test_ports.py"),
+        "other-cards": long_tests("test_user_input.py", "test_reload.py",
+                                  "test_refusal.py"),
+        "pyverbs": long_tests("test_pyverbs.py"),
+        "compilers": compilers.run,
+        **{f"system-{kernel}": partial(pytests.run_on_kernel, kernel=kernel)
+           for kernel in ("latest", "rt")},
+        "switch": long_tests("test_readme.py", "test_switch.py"),
+        "installation": pytests.run_installation_tests,
         **{f"torture-{kernel}":
            long_tests(f"test_torture.py::test_both_at_length[cx3-{kernel}]")
            for kernel in TORTURED_KERNELS},

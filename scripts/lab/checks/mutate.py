@@ -125,7 +125,7 @@ class Builder:
 
         # Kbuild keeps an object only at the path where it built it.
         in_place = 'mount --bind "$1" "$2" && shift 2 && exec "$@"'
-        make = [*kbuild_command(self._kernel, self._tree)[:-1], DRIVER]
+        make = [*kbuild_command(self._kernel.headers, self._tree), DRIVER]
         self._root.step(f"building without {mutation.name}",
                         ["sh", "-c", in_place, "sh", in_root(copy),
                          in_root(self._tree), *make],

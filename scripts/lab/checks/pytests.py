@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ..errors import LabError
 from ..paths import cache_dir, in_root
-from ..root import Root
+from ..root import Root, cpus, ensure_root
 from .results import Result, parse_junit
 
 SYSTEM_TESTS = "scripts/tests/system"
 LIMIT_SECONDS = 4 * 3600
+MOST_LABS = 4
 ALL_PASSED, SOME_FAILED, NONE_SELECTED = 0, 1, 5
 
 
@@ -20,15 +21,35 @@ def run_lab_tests(root: Root, selection: str) -> list[Result]:
 
 
 def run_system_tests(root: Root, selection: str) -> list[Result]:
-    return _system_tests(root, selection, ["-m", "not long", SYSTEM_TESTS])
+    return _side_by_side(root, selection, ["-m", "not long"])
 
 
-def run_long_tests(root: Root, selection: str, *, tests: str,
+def run_long_tests(root: Root, selection: str, *, tests: tuple[str, ...],
                    seconds: int) -> list[Result]:
-    """tests is a file of system tests, or the ID of one."""
+    """Each of tests is a file of system tests, or the ID of one."""
     return _system_tests(root, selection,
                          ["-m", "long", f"--torture-seconds={seconds}",
-                          f"{SYSTEM_TESTS}/{tests}"])
+                          *(f"{SYSTEM_TESTS}/{name}" for name in tests)])
+
+
+def run_on_kernel(root: Root, selection: str, *, kernel: str) -> list[Result]:
+    """What ib_cx3 passes on the lts kernel, with its long upper layers."""
+    ensure_root(extra=True)
+    return _side_by_side(root, selection, ["-m", "not long or every_kernel",
+                                           f"--in-place-of-lts={kernel}"])
+
+
+def run_installation_tests(root: Root, selection: str) -> list[Result]:
+    return run_long_tests(ensure_root(extra=True), selection,
+                          tests=("test_installation.py",), seconds=0)
+
+
+def _side_by_side(root: Root, selection: str,
+                  arguments: list[str]) -> list[Result]:
+    """A lab leaves half its CPUs idle, while it boots or a card resets."""
+    return _system_tests(root, selection,
+                         [f"--numprocesses={min(cpus(), MOST_LABS)}",
+                          "--dist=loadgroup", *arguments, SYSTEM_TESTS])
 
 
 def _system_tests(root: Root, selection: str,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from ..errors import LabError
 from ..root import Root
 
 _TAP_RESULT = re.compile(r"( *)(ok|not ok) \d+(?: -)? *(.*)")
@@ -22,6 +23,24 @@ class Result:
 
 # Runs the tests that a -k expression selects.
 Part = Callable[[Root, str], list[Result]]
+
+
+def run_checks(root: Root, checks: dict[str, Callable[[Root], None]],
+               selection: str) -> list[Result]:
+    """A check raises LabError on any finding."""
+    results = []
+    for name, check in checks.items():
+        if selection not in name:
+            continue
+        try:
+            check(root)
+            passed = True
+        except LabError as error:
+            print(error)
+            passed = False
+        print(f"{name} {'PASSED' if passed else 'FAILED'}", flush=True)
+        results.append(Result(name, passed))
+    return results
 
 
 def parse_tap(text: str) -> list[Result]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from lab import cache
 from lab.checks.long_runs import TORTURE_SECONDS
 from lab.errors import LabError
 from lab.lab import Lab
@@ -78,10 +79,19 @@ def options_of(test):
 def pytest_addoption(parser):
     parser.addoption("--torture-seconds", type=int, default=TORTURE_SECONDS,
                      help="of a long torture run")
+    parser.addoption("--in-place-of-lts", metavar="KERNEL",
+                     help="run only the tests of cx3-lts, on this kernel")
 
 
-def pytest_sessionstart():
-    shutil.rmtree(LOGS, ignore_errors=True)
+def pytest_sessionstart(session):
+    if not hasattr(session.config, "workerinput"):
+        shutil.rmtree(LOGS, ignore_errors=True)
+
+
+def in_its_group(options):
+    """Tests that can share a boot go to one worker."""
+    group = pytest.mark.xdist_group(cache.key(repr(options))[:4])
+    return pytest.param(options, marks=group)
 
 
 def pytest_generate_tests(metafunc):
@@ -90,14 +100,24 @@ def pytest_generate_tests(metafunc):
     settings = settings_of(metafunc.definition)
     settings.pop("loaded", None)
     targets = settings.pop("targets", TARGETS)
+    kernel = metafunc.config.getoption("in_place_of_lts")
+    if kernel and "cx3-lts" in targets:
+        targets = [f"cx3-{kernel}"]
     labs = [Options(*target.split("-", 1), **settings) for target in targets]
-    metafunc.parametrize("lab", labs, ids=targets, indirect=True)
+    metafunc.parametrize("lab", [in_its_group(lab) for lab in labs],
+                         ids=targets, indirect=True)
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    order = list(dict.fromkeys(map(options_of, items)))
-    items.sort(key=lambda test: order.index(options_of(test)))
+def pytest_collection_modifyitems(config, items):
+    if kernel := config.getoption("in_place_of_lts"):
+        items[:] = [test for test in items
+                    if options_of(test) and options_of(test).kernel == kernel]
+    # The slowest labs come first, so that the workers end together.
+    order = sorted(dict.fromkeys(map(options_of, items)),
+                   key=lambda lab: not (lab and lab.checking_kernel))
+    items.sort(key=lambda test: (order.index(options_of(test)),
+                                 not settings_of(test).get("loaded", True)))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -136,7 +156,7 @@ def lab(request, share):
 @pytest.fixture
 def small(lab):
     """Whether the guests are slow, so that less data has to do."""
-    return lab.options.kernel != "lts"
+    return lab.options.checking_kernel
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,11 @@ def address(node):
     return f"10.0.0.{node.name.removeprefix('node')}"
 
 
+def lid_of(node, card, port=1):
+    return int(node.run(
+        f"cat /sys/class/infiniband/mlx4_{card}/ports/{port}/lid"), 16)
+
+
 def wait_for_listener(node, port):
     node.run(f"wait-until 60 'ss -Hltn sport = {port} | grep -q .'")
 
@@ -54,17 +59,20 @@ def ping(source, destination, size=56):
     assert " 5 received, 0% packet loss" in output, output
 
 
-def verify_nvme_disk(host, target, mib):
-    """Has fio write a whole exported disk, read it back and compare."""
-    target.run(f"lab-nvme export {address(target)} {mib}")
-    disk = host.run(f"lab-nvme connect {address(target)}").strip()
-    report = host.run(
-        f"fio --name=verify --filename={disk} --size={mib}M --rw=randwrite "
+def fio(node, path, mib, options=""):
+    """Writes a whole disk or file, reads it back and compares."""
+    report = node.run(
+        f"fio --name=verify --filename={path} --size={mib}M --rw=randwrite "
         "--bs=128k --direct=1 --ioengine=libaio --iodepth=16 "
         "--verify=crc32c --verify_fatal=1 --verify_state_save=0 "
-        "--output-format=json", 600)
-    host.run("lab-nvme disconnect")
-    target.run("lab-nvme unexport")
+        f"--output-format=json {options}", 600)
     (job,) = json.loads(report)["jobs"]
     done = job["error"], job["write"]["io_bytes"], job["read"]["io_bytes"]
     assert done == (0, mib * MIB, mib * MIB), done
+
+
+def verify_nvme_disk(host, target, mib):
+    target.run(f"lab-nvme export {address(target)} {mib}")
+    fio(host, host.run(f"lab-nvme connect {address(target)}").strip(), mib)
+    host.run("lab-nvme disconnect")
+    target.run("lab-nvme unexport")
