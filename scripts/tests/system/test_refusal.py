@@ -3,6 +3,8 @@
 
 import pytest
 
+pytestmark = [pytest.mark.long, pytest.mark.every_kernel]
+
 TARGETS = ["cx3-lts"]
 
 

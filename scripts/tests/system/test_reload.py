@@ -6,54 +6,74 @@ import re
 import pytest
 
 from lab import kernel_log
-from traffic import between_nodes, ping, verify_nvme_disk
+from traffic import between_cards, switch_carries, verify_nvme_disk
+
+# In one namespace, the two interfaces would talk through loopback.
+PING_THE_SECOND_CARD = """
+lab-ipoib
+ip netns add peer
+ip link set ib2 netns peer up
+ip -n peer address add 10.0.0.2/24 dev ib2
+wait-until 60 'ping -c 1 -W 2 -s 1000 10.0.0.2'
+ip -n peer link set ib2 netns 1
+ip netns delete peer
+"""
+ALLOW_MSI = "echo {} | tee /sys/bus/pci/devices/0000:0[12]:00.0/msi_bus"
 
 
 def use(lab):
-    lab.run_everywhere("lab-ipoib")
-    ping(*lab.nodes)
-    for output in between_nodes(lab, "ibv_rc_pingpong --events --iters 20"):
+    (node,) = lab.nodes
+    with switch_carries(lab, 2 * 1000):
+        node.run(PING_THE_SECOND_CARD)
+    for output in between_cards(node, "ibv_rc_pingpong --events --iters 20"):
         assert "20 iters in" in output
 
 
 def use_behind_an_iommu(lab):
     group = "/sys/class/infiniband/mlx4_0/device/iommu_group"
-    assert lab.run_everywhere(f"cat {group}/type") == ["DMA\n"] * 2
+    assert lab.nodes[0].run(f"cat {group}/type") == "DMA\n"
     use(lab)
 
 
 def use_with_intx(lab):
     use(lab)
-    for line in lab.run_everywhere("grep -E 'mlx4|cx3' /proc/interrupts"):
-        assert re.fullmatch(r" *\d+:( +\d+)+ +IO-APIC .*\n", line)
+    lines = lab.nodes[0].run("grep -E 'mlx4|cx3' /proc/interrupts")
+    assert re.fullmatch(r"( *\d+:( +\d+)+ +IO-APIC .*\n)+", lines)
 
 
 def cycle(lab, times, work=use):
-    for node in lab.nodes:
-        kernel_log.forget(node)
+    (node,) = lab.nodes
+    kernel_log.forget(node)
     for done in range(1, times + 1):
         lab.bring_up()
         work(lab)
         if done == times:
-            verify_nvme_disk(*lab.nodes, 2)
+            verify_nvme_disk(node, node, 2)
         lab.take_down()
-        assert lab.run_everywhere("ls /sys/class/infiniband") == ["", ""]
-    for node in lab.nodes:
-        assert kernel_log.complaints(node) == []
-    if lab.options.kernel == "debug":
-        assert lab.run_everywhere(kernel_log.LEAKS) == ["", ""]
+        assert node.run("ls /sys/class/infiniband") == ""
+    assert kernel_log.complaints(node) == []
+    if lab.options.checking_kernel:
+        assert node.run(kernel_log.LEAKS) == ""
 
 
-@pytest.mark.lab(nodes=2, hcas=1, loaded=False)
+@pytest.mark.lab(loaded=False)
 def test_reload(lab):
     cycle(lab, 3)
 
 
-@pytest.mark.lab(nodes=2, hcas=1, loaded=False, iommu=True)
+@pytest.mark.lab(loaded=False, iommu=True)
 def test_reload_behind_an_iommu(lab):
     cycle(lab, 3, use_behind_an_iommu)
 
 
-@pytest.mark.lab(nodes=2, hcas=1, loaded=False, intx=True)
+@pytest.mark.lab(loaded=False)
 def test_reload_with_intx_only(lab):
+    lab.nodes[0].run(ALLOW_MSI.format(0))
+    cycle(lab, 1, use_with_intx)
+    lab.nodes[0].run(ALLOW_MSI.format(1))
+
+
+@pytest.mark.long
+@pytest.mark.lab(loaded=False, intx=True)
+def test_a_card_without_msix(lab):
     cycle(lab, 1, use_with_intx)
