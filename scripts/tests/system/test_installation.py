@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Install, switch, reboot, use, upgrade, switch back and remove."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from installed_host import InstalledHost
+from lab.package import build_package
+from lab.paths import CHECKOUT, cache_dir
+from traffic import client_and_server
+
+pytestmark = pytest.mark.long
+
+FIRST, SECOND = "0000:01:00.0", "0000:02:00.0"
+BUILD_SECONDS = 1800
+# The guest runs the real build, but finds its objects in a compiler cache
+# that the host has filled. Emulated compiling takes a quarter of an hour.
+CACHED = ("export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=/share/ccache "
+          "CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime "
+          "CCACHE_COMPILERCHECK=none CCACHE_NOHASHDIR=1 CCACHE_NOSTATS=1 "
+          "CCACHE_TEMPDIR=/tmp\n")
+DKMS_BUILD = "/var/lib/dkms/cx3/0.1/build"
+CLONE = "/root/cx3"
+NAMES = "ls /sys/class/infiniband /sys/class/net"
+
+
+@pytest.fixture
+def host(share):
+    with tempfile.TemporaryDirectory(dir=cache_dir()) as folder:
+        yield InstalledHost(Path(folder), share)
+
+
+def fill_compiler_cache(host, share, mount_point, folder):
+    """The cache goes by paths, so this builds where the guest will."""
+    script = f"""{CACHED}
+        mount -t tmpfs tmpfs {mount_point}
+        mkdir -p {folder}
+        cp -R Kbuild Makefile hw include {folder}
+        cd {folder}
+        make -j$(nproc) KDIR=/lib/modules/{host.release("lts")}/build"""
+    subprocess.run(host.root.command(["sh", "-ec", script], share=share),
+                   check=True, stdout=subprocess.DEVNULL, timeout=900)
+
+
+def drivers(node):
+    return node.run(f"cd /sys/bus/pci/devices\nreadlink {FIRST}/driver "
+                    f"{SECOND}/driver | xargs basename -a").split()
+
+
+def use(node):
+    """IPoIB is there with no further step, and the cards can talk."""
+    names = node.run("ls /sys/class/infiniband").split()
+    node.run("setsid opensm --timeout 2000 </dev/null >/dev/null 2>&1 &")
+    for card in (FIRST, SECOND):
+        node.run(f"cd /sys/bus/pci/devices/{card}\n"
+                 "wait-until 120 'grep -q ACTIVE infiniband/*/ports/1/state'")
+    first, second = (node.run(f"ls /sys/bus/pci/devices/{card}/net").split()[0]
+                     for card in (FIRST, SECOND))
+    node.run(f"""
+        ip netns add peer
+        ip link set {second} netns peer up
+        ip -n peer address add 10.0.0.2/24 dev {second}
+        ip address add 10.0.0.1/24 dev {first}
+        ip link set {first} up
+        wait-until 60 'ping -c 1 -W 1 10.0.0.2'
+        ip link set {first} down
+        ip -n peer link set {second} netns 1""")
+    for output in client_and_server(
+            node, f"ibv_rc_pingpong -c -n 20 -d {names[0]} 127.0.0.1",
+            node, f"ibv_rc_pingpong -c -n 20 -d {names[1]}"):
+        assert "20 iters in" in output
+    node.run("pkill opensm\nwait-until 60 '! pgrep opensm'")
+
+
+def live_through_it(host, install, remove):
+    with host.booted() as node:
+        assert "mlx4_core" in node.run("lsinitramfs /boot/initrd.img-"
+                                       "$(uname -r)")
+        names = node.run(NAMES)
+        assert "ibp1s0" in names
+        node.run(CACHED + install, BUILD_SECONDS)
+        assert drivers(node) == ["mlx4_core"] * 2
+
+    with host.booted() as node:
+        assert drivers(node) == ["mlx4_core"] * 2, "installing alone"
+        node.run(f"cx3-switch cx3 {FIRST}")
+        assert drivers(node) == ["ib_cx3", "mlx4_core"]
+        node.run("cx3-switch cx3 all")
+        assert node.run(NAMES) == names
+
+    # With no card left to mlx4, only our udev rule can load IPoIB.
+    with host.booted() as node:
+        assert drivers(node) == ["ib_cx3"] * 2
+        assert node.run(NAMES) == names
+        use(node)
+
+    # A new kernel, for which the module has not been built.
+    with host.booted("rt") as node:
+        assert drivers(node) == ["mlx4_core"] * 2
+        assert node.run(NAMES) == names
+        assert "does not load" in node.run("journalctl -b -u cx3-switch")
+
+    with host.booted() as node:
+        node.run(f"cx3-switch mlx4 {SECOND}")
+        assert drivers(node) == ["ib_cx3", "mlx4_core"]
+        node.run(remove, BUILD_SECONDS)
+        assert drivers(node) == ["mlx4_core"] * 2
+        assert node.run(NAMES) == names
+        assert node.run("find /etc /usr/sbin /usr/lib/udev /usr/lib/systemd "
+                        "/usr/lib/modules/*/updates /usr/src /usr/share/man "
+                        "-maxdepth 3 -name '*cx3*' 2>/dev/null || true") == ""
+
+
+def test_from_the_package(host, share):
+    package = build_package(host.root, share)
+    fill_compiler_cache(host, share, "/var/lib/dkms", DKMS_BUILD)
+    # DKMS builds for each kernel that has headers.
+    others = " ".join(f"/lib/modules/{host.release(kernel)}/build"
+                      for kernel in ("rt", "latest"))
+    live_through_it(host, f"rm {others}\ndpkg -i /share/{package.name}",
+                    "dpkg --purge cx3-dkms")
+
+
+def test_from_a_clone(host, share):
+    """The repository has the checkout as it is, committed or not."""
+    git = (f"git --git-dir={share}/cx3.git --work-tree={CHECKOUT} "
+           "-c user.name=lab -c user.email=lab")
+    subprocess.run(f"git init -q --bare {share}/cx3.git && {git} add -A && "
+                   f"{git} commit -q -m checkout", shell=True, check=True,
+                   cwd=CHECKOUT, timeout=300)
+    fill_compiler_cache(host, share, "/root", CLONE)
+    live_through_it(host, f"git clone -q file:///share/cx3.git {CLONE}\n"
+                    f"cd {CLONE}\nmake -j2\nmake install",
+                    f"make -C {CLONE} uninstall")

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""rdma-core's own tests, unmodified, pass with ib_cx3 if they do with mlx4."""
+
+import json
+import subprocess
+from collections import Counter
+
+import pytest
+
+from lab.paths import CHECKOUT
+
+RUNNER = "/src/scripts/tests/system/programs/run_pyverbs.py"
+QUICK = r"\.test_(addr|atomic|cq_events|pd|srq)\."
+EVERYTHING = "."
+LIMIT_SECONDS = 3000
+UNPACK = """
+cp -r /usr/share/doc/rdma-core/tests .
+gunzip tests/*.gz
+python3 -m compileall -q --invalidation-mode unchecked-hash tests
+"""
+
+
+@pytest.fixture(scope="module")
+def suite(share):
+    (share / "pyverbs").mkdir()
+    subprocess.run(["sh", "-ec", UNPACK], cwd=share / "pyverbs", check=True,
+                   timeout=300)
+    return "/share/pyverbs"
+
+
+def run_suite(lab, driver, suite, pattern):
+    lab.bring_up(driver=driver)
+    lab.nodes[0].run("lab-ipoib")
+    verdicts = json.loads(lab.nodes[0].run(
+        f"python3 {RUNNER} {suite} '{pattern}'", LIMIT_SECONDS))
+    lab.take_down()
+    report = CHECKOUT / f"build/pyverbs-{driver}.json"
+    report.parent.mkdir(exist_ok=True)
+    report.write_text(json.dumps(verdicts, indent=1))
+    print(driver, dict(Counter(kind for kind, _ in verdicts.values())))
+    return verdicts
+
+
+def named(verdicts, wanted):
+    return {name for name, (kind, _) in verdicts.items() if kind == wanted}
+
+
+@pytest.mark.lab(targets=["cx3-lts"], loaded=False)
+@pytest.mark.parametrize("pattern", [
+    pytest.param(QUICK, id="quick"),
+    pytest.param(EVERYTHING, id="whole", marks=pytest.mark.long)])
+def test_pyverbs(lab, suite, pattern):
+    theirs = run_suite(lab, "mlx4", suite, pattern)
+    ours = run_suite(lab, "cx3", suite, pattern)
+    assert named(theirs, "pass")
+    assert named(theirs, "fail") == set()
+    assert named(ours, "fail") == set()
+    assert named(theirs, "pass") - named(ours, "pass") == set()

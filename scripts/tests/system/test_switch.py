@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""cx3-switch, in a guest that has neither systemd nor udev."""
+
+import pytest
+
+pytestmark = [pytest.mark.long, pytest.mark.lab(targets=["none-lts"])]
+
+SWITCH = "/src/scripts/install/cx3-switch"
+FIRST, SECOND = "0000:01:00.0", "0000:02:00.0"
+CHOICES = "/etc/cx3/cards"
+
+
+@pytest.fixture
+def node(lab):
+    (node,) = lab.nodes
+    node.run(f"rm -f {CHOICES}\nmodprobe -a mlx4_core mlx4_ib")
+    yield node
+    node.run(f"rm -f {CHOICES}\n{SWITCH} mlx4 all")
+
+
+def cards(node):
+    """The driver, the driver at boot and the device, by address."""
+    rows = [line.split() for line in node.run(SWITCH).splitlines()[1:]]
+    return {address: " ".join(rest) for address, *rest in rows}
+
+
+def refusal(node, arguments, status=1):
+    before = cards(node)
+    job = node.start(f"{SWITCH} {arguments}")
+    assert job.wait() == status, job.output
+    assert cards(node) == before
+    return job.output
+
+
+def test_one_card_moves_and_keeps_its_names(node):
+    interfaces = f"ls /sys/bus/pci/devices/{SECOND}/net"
+    node.run("rdma dev set mlx4_1 name storage\nip link set ib3 name backup")
+    node.run(f"{SWITCH} cx3 storage")
+    assert cards(node) == {FIRST: "mlx4_core mlx4_core mlx4_0",
+                           SECOND: "ib_cx3 ib_cx3 storage"}
+    assert node.run(interfaces).split() == ["backup", "ib2"]
+    assert node.run(f"cat {CHOICES}") == f"format 1\n{SECOND}\n"
+
+    node.run(f"{SWITCH} mlx4 02:00.0")
+    assert cards(node)[SECOND] == "mlx4_core mlx4_core storage"
+    assert node.run(interfaces).split() == ["backup", "ib2"]
+
+
+def test_apply_reads_format_1_and_passes_over_an_absent_card(node):
+    absent = "0000:77:00.0"
+    node.run("rmmod mlx4_ib mlx4_core\nmodprobe -r ib_cx3\nmkdir -p /etc/cx3\n"
+             f"printf '%s\\n' 'format 1' {absent} {FIRST} >{CHOICES}\n"
+             "rm /etc/modprobe.d/mlx4.conf")
+    assert node.start(f"{SWITCH} apply").wait() == 1
+    assert {card: row.split()[0] for card, row in cards(node).items()} == {
+        FIRST: "ib_cx3", SECOND: "mlx4_core", absent: "absent"}
+    node.run(f"{SWITCH} mlx4 {absent}")
+    assert absent not in cards(node)
+
+
+def test_bad_input_changes_nothing(node):
+    assert "eth9 is not a card" in refusal(node, f"cx3 {FIRST} eth9")
+    assert "00:00.0 is not a card" in refusal(node, "cx3 00:00.0")
+    assert "Usage" in refusal(node, "cx3 --force", 2)
+    assert "Usage" in refusal(node, "mlx5 all", 2)
+    job = node.start(f"setpriv --reuid 1000 {SWITCH} cx3 all")
+    assert job.wait() == 1 and "only root" in job.output
+
+    node.run(f"mkdir -p /etc/cx3\necho 'format 2' >{CHOICES}")
+    job = node.start(f"{SWITCH} cx3 all")
+    assert job.wait() == 1 and "format 1" in job.output
+    assert node.run(f"cat {CHOICES}") == "format 2\n"
+
+
+@pytest.mark.lab(targets=["none-lts"], hcas=1, personality="mixed")
+def test_one_ethernet_port_needs_force(node):
+    assert "Ethernet mode" in refusal(node, "cx3 all")
+    node.run(f"{SWITCH} cx3 --force all")
+    assert cards(node) == {FIRST: "ib_cx3 ib_cx3 mlx4_0"}
+    assert node.run("ls /sys/class/infiniband/mlx4_0/ports") == "1\n"
+    assert node.run("dmesg | grep -c 'ib_cx3.*runs Ethernet'") == "1\n"
+
+
+@pytest.mark.lab(targets=["none-lts"], hcas=1, personality="ethernet")
+def test_an_ethernet_card_goes_back_even_if_forced(node):
+    assert "Ethernet mode" in refusal(node, "cx3 all")
+    assert "goes back to mlx4_core" in refusal(node, "cx3 --force all")
+    assert node.run("dmesg | grep -c 'ib_cx3.*runs Ethernet'") == "1\n"

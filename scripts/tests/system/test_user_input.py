@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The limits of user queues, and requests beyond them."""
+
+import pytest
+
+from reports import read_report
+from traffic import between_cards
+
+CX3_TARGETS = ["cx3-lts", "cx3-debug"]
+MAPPINGS = {
+    "doorbells": "mapped", "BlueFlame": "mapped", "clock": "mapped",
+    "two pages": "Invalid argument", "page 2": "Invalid argument",
+    "page 4": "Invalid argument", "page 2^32": "Invalid argument"}
+
+
+@pytest.mark.parametrize("name", ["queue_depths", "gather_lists",
+                                  "shared_queue", "reads_in_flight"])
+def test_limits(case, name):
+    case("limits", name)
+
+
+@pytest.mark.lab(targets=["mlx4-lts", "cx3-lts"])
+def test_the_largest_cq(case):
+    case("limits", "completion_queue")
+
+
+def test_huge_pages(lab, case):
+    lab.nodes[0].run("sysctl vm.nr_hugepages=2")
+    case("limits", "huge_pages_from_an_unaligned_start")
+
+
+@pytest.mark.parametrize("name", ["misaligned_atomic", "cq_overrun"])
+def test_a_mistake_raises_its_events(case, name):
+    case("errors", name)
+
+
+def queues_on_cards(lab):
+    return [[queue["number"] for kind in ("cqs", "srqs", "qps")
+             for queue in card[kind]]
+            for card in lab.model.query("dump")["cards"].values()]
+
+
+@pytest.mark.lab(targets=CX3_TARGETS)
+def test_bad_requests_leave_nothing_behind(lab, case):
+    before = queues_on_cards(lab)
+    case("bad_input", "bad_sizes_flags_and_addresses")
+    assert queues_on_cards(lab) == before
+
+
+@pytest.mark.lab(targets=CX3_TARGETS)
+def test_replies_hold_only_what_was_meant(case):
+    case("bad_input", "replies_hold_only_what_was_meant")
+
+
+@pytest.mark.lab(targets=CX3_TARGETS)
+def test_only_known_pages_can_be_mapped(case):
+    assert read_report(case("bad_input", "mappings")) == MAPPINGS
+
+
+@pytest.mark.long
+@pytest.mark.lab(targets=["mlx4-lts", "cx3-lts"], bare=True)
+def test_a_card_without_blueflame_or_clock_still_sends(lab, case):
+    for output in between_cards(lab.nodes[0], "ibv_rc_pingpong -c -n 20 -s 8"):
+        assert "20 iters in" in output
+    mappings = read_report(case("bad_input", "mappings"))
+    assert [page for page in mappings if mappings[page] == "mapped"] == [
+        "doorbells"]
