@@ -158,26 +158,11 @@ static void read_queues(struct cx3_caps *caps, const struct cx3_dev_cap *cap)
 	caps->min_page_shift = be32_get_bits(cap->uar, CX3_CAP_LOG_MIN_PAGE);
 }
 
-/* Of a port that can do both, the cable decides, or else firmware's setting. */
-static bool runs_infiniband(struct cx3_dev *dev, u32 port, u32 link)
-{
-	struct cx3_command sense = {
-		.opcode = CX3_CMD_SENSE_PORT,
-		.modifier = port,
-		.quiet = true,
-	};
-
-	if (!(link & CX3_PORT_INFINIBAND) || !(link & CX3_PORT_ETHERNET))
-		return link & CX3_PORT_INFINIBAND;
-	if (link & CX3_PORT_SENSE_BY_DEFAULT &&
-	    dev->caps.flags & CX3_CAP_SENSE_PORT &&
-	    dev->caps.flags & CX3_CAP_MIXED_PORTS &&
-	    !cx3_cmd_run(dev, &sense) && sense.out != CX3_SENSED_NOTHING)
-		return sense.out == CX3_SENSED_INFINIBAND;
-	return !(link & CX3_PORT_PREFERS_ETHERNET);
-}
-
-/* User space names ports to the card, so their numbers cannot have a gap. */
+/*
+ * No command sets a port's type: one that can run both does what its driver
+ * asks of it. User space names ports to the card, so their numbers cannot have
+ * a gap.
+ */
 static int query_ports(struct cx3_dev *dev, unsigned int count)
 {
 	struct cx3_caps *caps = &dev->caps;
@@ -191,8 +176,12 @@ static int query_ports(struct cx3_dev *dev, unsigned int count)
 				  sizeof(cap));
 		if (err)
 			return err;
-		if (!runs_infiniband(dev, number, be32_to_cpu(cap.link)))
+		if (!be32_get_bits(cap.link, CX3_PORT_INFINIBAND))
 			break;
+		if (be32_get_bits(cap.link, CX3_PORT_PREFERS_ETHERNET))
+			dev_notice(dev->bus.device,
+				   "port %u prefers Ethernet, but will run InfiniBand\n",
+				   number);
 		caps->port[caps->ports] = (struct cx3_port_caps) {
 			.mtu = be32_get_bits(cap.link, CX3_PORT_MTU),
 			.gids = min_t(u64, power_of_two(cap.tables, CX3_PORT_LOG_GIDS), 128),

@@ -202,6 +202,9 @@ void cx3_device_event_work(struct work_struct *work);
 extern const struct ib_device_ops cx3_sysfs_ops;
 extern const struct ib_device_ops cx3_port_counter_ops;
 
+/* port_files.c */
+extern const struct attribute_group *cx3_port_files[];
+
 /* health.c */
 int cx3_health_start(struct cx3_dev *dev);
 void cx3_health_stop(struct cx3_dev *dev);

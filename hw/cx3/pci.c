@@ -375,6 +375,7 @@ static struct pci_driver cx3_pci_driver = {
 	.probe = cx3_probe,
 	.remove = cx3_remove,
 	.shutdown = cx3_shutdown,
+	.dev_groups = cx3_port_files,
 	.driver.pm = pm_sleep_ptr(&cx3_pm_ops),
 };
 

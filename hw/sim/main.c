@@ -29,7 +29,8 @@ static const char usage[] =
 	"  --cables N          cable port 1 of each card (1, the default) or both (2)\n"
 	"  --msix-vectors N    0 (INTx only) to 256; default 128\n"
 	"  --ports N           1 or 2; default 2\n"
-	"  --personality NAME  infiniband (default), mixed, ethernet or virtual-function\n"
+	"  --personality NAME  infiniband (default), vpi, mixed, ethernet or\n"
+	"                      virtual-function\n"
 	"  --bare              offer neither BlueFlame nor a clock for user space\n"
 	"  --help              show this text\n"
 	"\n"
@@ -66,6 +67,7 @@ static enum personality parse_personality(const char *text)
 {
 	static const char *const names[] = {
 		[PERSONALITY_INFINIBAND] = "infiniband",
+		[PERSONALITY_VPI] = "vpi",
 		[PERSONALITY_MIXED] = "mixed",
 		[PERSONALITY_ETHERNET] = "ethernet",
 		[PERSONALITY_VIRTUAL_FUNCTION] = "virtual-function",
@@ -75,7 +77,8 @@ static enum personality parse_personality(const char *text)
 		if (g_str_equal(text, names[i]))
 			return i;
 	errx(EXIT_USAGE,
-	     "--personality takes infiniband, mixed, ethernet or virtual-function, not '%s'", text);
+	     "--personality takes infiniband, vpi, mixed, ethernet or virtual-function, not '%s'",
+	     text);
 }
 
 static void apply_option(struct options *options, int option, const char *value)

@@ -11,6 +11,7 @@ struct card;
 
 enum personality {
 	PERSONALITY_INFINIBAND,
+	PERSONALITY_VPI,		/* runs either, and prefers Ethernet */
 	PERSONALITY_MIXED,		/* port 2 runs Ethernet */
 	PERSONALITY_ETHERNET,
 	PERSONALITY_VIRTUAL_FUNCTION,

@@ -7,7 +7,7 @@ from pathlib import Path
 DRIVERS = ("cx3", "mlx4", "none")
 DEBIAN_KERNELS = ("lts", "latest", "rt")
 KERNELS = (*DEBIAN_KERNELS, "debug", "debug-rt", "kcsan")
-PERSONALITIES = ("infiniband", "mixed", "ethernet", "virtual-function")
+PERSONALITIES = ("infiniband", "vpi", "mixed", "ethernet", "virtual-function")
 ACCELERATORS = ("tcg", "kvm")
 
 
@@ -55,4 +55,4 @@ class Options:
     @property
     def needs_sm(self) -> bool:
         return (self.sm and self.cards > 0 and self.driver != "none"
-                and self.personality in ("infiniband", "mixed"))
+                and self.personality in ("infiniband", "vpi", "mixed"))

@@ -15,15 +15,25 @@ static struct port *commanded_port(struct card *card, u32 number)
 	return refuse(card, NULL, "port-number", "there is no port %u", number);
 }
 
-static bool runs_infiniband(const struct card *card, u32 number)
+static u32 port_types(const struct card *card, u32 number)
 {
-	return card->personality == PERSONALITY_INFINIBAND ||
-	       (card->personality == PERSONALITY_MIXED && number != 2);
+	const u32 ethernet = CX3_PORT_ETHERNET | CX3_PORT_PREFERS_ETHERNET;
+
+	switch (card->personality) {
+	case PERSONALITY_INFINIBAND:
+		return CX3_PORT_INFINIBAND;
+	case PERSONALITY_VPI:
+		return CX3_PORT_INFINIBAND | ethernet;
+	case PERSONALITY_MIXED:
+		return number == 2 ? ethernet : CX3_PORT_INFINIBAND;
+	default:
+		return ethernet;
+	}
 }
 
 static struct port *infiniband_port(struct card *card, u32 number)
 {
-	if (runs_infiniband(card, number))
+	if (port_types(card, number) & CX3_PORT_INFINIBAND)
 		return commanded_port(card, number);
 	return refuse(card, NULL, "port-type", "port %u cannot run InfiniBand", number);
 }
@@ -35,8 +45,7 @@ enum cx3_status cmd_query_port(struct card *card, struct command *command)
 
 	if (!port)
 		return CX3_STATUS_BAD_PARAMETER;
-	cap->link = cpu_to_be32(runs_infiniband(card, command->modifier) ? CX3_PORT_INFINIBAND :
-				CX3_PORT_ETHERNET | CX3_PORT_PREFERS_ETHERNET) |
+	cap->link = cpu_to_be32(port_types(card, command->modifier)) |
 		    be32_encode_bits(port->state > PORT_DOWN, CX3_PORT_LINK_UP) |
 		    be32_encode_bits(MAX_MTU_CODE, CX3_PORT_MTU) |
 		    be32_encode_bits(ETHERNET_MTU, CX3_PORT_ETHERNET_MTU);

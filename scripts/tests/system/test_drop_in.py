@@ -10,7 +10,8 @@ cd /sys/class/infiniband/mlx4_0
 find . -type f
 grep . hca_type hw_rev board_id fw_ver node_guid sys_image_guid node_type
 grep . ports/*/rate ports/*/link_layer ports/*/cap_mask ports/*/gids/0
-grep . device/net/*/dev_port
+grep . device/net/*/dev_port device/mlx4_port*
+echo ib >device/mlx4_port2
 for net in device/net/*; do ethtool --show-features "${net##*/}"; done
 """
 
