@@ -12,6 +12,8 @@ void cx3_qp_report_cap(const struct cx3_qp *qp, struct ib_qp_cap *cap)
 		return;
 	cap->max_send_wr = qp->sq.max_wr;
 	cap->max_send_sge = qp->sq.max_sge;
+	if (!qp->is_user)
+		cap->max_inline_data = 0;
 }
 
 static enum ib_qp_state state_of(enum cx3_qp_state state)

@@ -100,8 +100,6 @@ int cx3_qp_size_rings(struct cx3_qp *qp, const struct ib_qp_cap *cap,
 		err = size_user_sq(qp, request);
 	else if (qp->service == CX3_SERVICE_XRC)
 		err = size_kernel_sq(qp, 0, 0);
-	else if (cap->max_inline_data)
-		err = -EINVAL;
 	else
 		err = size_kernel_sq(qp, cap->max_send_wr, cap->max_send_sge);
 	if (err)

@@ -90,9 +90,10 @@ static void expect_read_scattered(struct rig *rig, int count)
 	struct ib_rdma_wr read = {
 		.wr = { .opcode = IB_WR_RDMA_READ, .sg_list = list, .num_sge = count },
 	};
+	struct ib_wc wc;
 	int i;
 
-	if (!expect(rig, count <= MOST_SGES) || !end_expose(rig, &rig->far, 1))
+	if (!expect(rig, count < MOST_SGES) || !end_expose(rig, &rig->far, 1))
 		return;
 	read.remote_addr = rig->far.mr->iova;
 	read.rkey = rig->far.mr->rkey;
@@ -101,6 +102,11 @@ static void expect_read_scattered(struct rig *rig, int count)
 		return;
 	for (i = 0; i < count; i++)
 		expect_equal(rig, rig->near.words[2 * i], rig->far.words[i]);
+
+	/* Either the driver or the card may refuse one more. */
+	list_words(&rig->near, list, ++read.wr.num_sge);
+	if (!ib_post_send(rig->near.qp, &read.wr, NULL))
+		end_completes(rig, &rig->near, IB_WC_LOC_QP_OP_ERR, &wc);
 }
 
 void gather_limits(struct rig *rig)
@@ -159,4 +165,13 @@ void page_list_limit(struct rig *rig)
 	expect_equal(rig, rig->far.words[VERBS_WORDS - 1], 1);
 	write.remote_addr++;
 	end_runs(rig, &rig->near, &write.wr, IB_WC_REM_ACCESS_ERR);
+}
+
+void no_inline_data(struct rig *rig)
+{
+	struct ib_qp_init_attr init = end_qp_attr(&rig->near);
+
+	init.cap.max_inline_data = 64;
+	if (end_create_qp(rig, &rig->near, &init))
+		expect_equal(rig, init.cap.max_inline_data, 0);
 }

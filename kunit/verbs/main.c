@@ -15,7 +15,7 @@ static const struct {
 	CASE(receive_counts_at_once), CASE(rnr_retries_run_out),
 	CASE(masked_atomics), CASE(send_with_invalidate), CASE(address_handle_query),
 	CASE(queue_depth_limits), CASE(gather_limits), CASE(srq_limits),
-	CASE(page_list_limit),
+	CASE(page_list_limit), CASE(no_inline_data), CASE(qkey_counter_resets),
 };
 
 static char *name = "";

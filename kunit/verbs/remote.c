@@ -96,3 +96,18 @@ void address_handle_query(struct rig *rig)
 	expect_equal(rig, got.grh.traffic_class, 0x42);
 	expect(rig, !memcmp(&got.grh.dgid, &gid, sizeof(gid)));
 }
+
+/* The far port must have dropped a datagram for its Q_Key. */
+void qkey_counter_resets(struct rig *rig)
+{
+	struct ib_device *device = rig->far.device;
+	struct ib_port_attr before, after;
+	struct ib_port_modify none = {};
+
+	expect_equal(rig, ib_query_port(device, VERBS_PORT, &before), 0);
+	expect_equal(rig, ib_modify_port(device, VERBS_PORT, IB_PORT_RESET_QKEY_CNTR, &none), 0);
+	expect_equal(rig, ib_query_port(device, VERBS_PORT, &after), 0);
+	expect(rig, before.qkey_viol_cntr);
+	expect_equal(rig, after.qkey_viol_cntr, 0);
+	expect_equal(rig, after.port_cap_flags, before.port_cap_flags);
+}

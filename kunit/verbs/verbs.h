@@ -60,11 +60,13 @@ void rnr_retries_run_out(struct rig *rig);
 void masked_atomics(struct rig *rig);
 void send_with_invalidate(struct rig *rig);
 void address_handle_query(struct rig *rig);
+void qkey_counter_resets(struct rig *rig);
 
 /* limits.c */
 void queue_depth_limits(struct rig *rig);
 void gather_limits(struct rig *rig);
 void srq_limits(struct rig *rig);
 void page_list_limit(struct rig *rig);
+void no_inline_data(struct rig *rig);
 
 #endif
