@@ -7,7 +7,8 @@ KERNEL ?= lts
 
 LAB := scripts/cx3lab
 
-RELEASE = $(shell modinfo -F vermagic hw/cx3/ib_cx3.ko | cut -d' ' -f1)
+VERMAGIC = $(shell PATH="$$PATH:/usr/sbin:/sbin" modinfo -F vermagic hw/cx3/ib_cx3.ko)
+RELEASE = $(or $(firstword $(VERMAGIC)),$(error Cannot read the module; install kmod))
 MODULE = $(DESTDIR)/lib/modules/$(RELEASE)/updates/ib_cx3.ko
 TOOL := $(DESTDIR)/usr/sbin/cx3-switch
 MANUAL := $(DESTDIR)/usr/share/man/man8/cx3-switch.8

@@ -22,6 +22,7 @@ ExecStart=/usr/bin/python3 -IS -c "import sys; \\
 Requires=dev-virtio\\x2dports-agent.device
 After=dev-virtio\\x2dports-agent.device
 """
+IPOIB_IS_THERE = "test $(ls -d /sys/class/net/ib* | wc -l) = 4"
 SHARE_MOUNT = "share /share 9p trans=virtio,msize=512000,cache=mmap 0 0\n"
 # A small initramfs, since guests make it anew, but with mlx4_core in it.
 INITRAMFS_FILES = {
@@ -62,7 +63,7 @@ class InstalledHost:
         with Lab(options, load_driver=False) as lab:
             (node,) = lab.nodes
             node.run("systemctl is-system-running --wait || true\n"
-                     "udevadm settle")
+                     f"wait-until 120 '{IPOIB_IS_THERE}'\nudevadm settle")
             try:
                 yield node
             except AssertionError:

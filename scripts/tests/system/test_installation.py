@@ -80,7 +80,7 @@ def live_through_it(host, install, remove):
         assert "mlx4_core" in node.run("lsinitramfs /boot/initrd.img-"
                                        "$(uname -r)")
         names = node.run(NAMES)
-        assert "ibp1s0" in names
+        assert names.split().count("ibp1s0") == 2, "a device and its port"
         node.run(CACHED + install, BUILD_SECONDS)
         assert drivers(node) == ["mlx4_core"] * 2
 

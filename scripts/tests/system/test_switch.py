@@ -46,14 +46,26 @@ def test_one_card_moves_and_keeps_its_names(node):
     assert node.run(interfaces).split() == ["backup", "ib2"]
 
 
-def test_apply_reads_format_1_and_passes_over_an_absent_card(node):
+def test_a_card_with_no_driver_goes_back(node):
+    node.run(f"{SWITCH} cx3 {FIRST}\nrmmod ib_cx3\n{SWITCH} mlx4 all")
+    assert cards(node)[FIRST] == "mlx4_core mlx4_core mlx4_0"
+
+
+def test_apply_keeps_kernel_names_and_passes_over_an_absent_card(node):
     absent = "0000:77:00.0"
-    node.run("rmmod mlx4_ib mlx4_core\nmodprobe -r ib_cx3\nmkdir -p /etc/cx3\n"
-             f"printf '%s\\n' 'format 1' {absent} {FIRST} >{CHOICES}\n"
-             "rm /etc/modprobe.d/mlx4.conf")
+    node.run(f"""
+        rmmod mlx4_ib mlx4_core ib_ipoib
+        modprobe -r ib_cx3
+        mkdir -p /etc/cx3
+        printf '%s\\n' 'format 1' {absent} {SECOND} >{CHOICES}
+        rm /etc/modprobe.d/mlx4.conf""")
     assert node.start(f"{SWITCH} apply").wait() == 1
-    assert {card: row.split()[0] for card, row in cards(node).items()} == {
-        FIRST: "ib_cx3", SECOND: "mlx4_core", absent: "absent"}
+    # As udev would, later in the boot.
+    node.run("modprobe -a mlx4_ib ib_ipoib")
+    assert cards(node) == {FIRST: "mlx4_core mlx4_core mlx4_0",
+                           SECOND: "ib_cx3 ib_cx3 mlx4_1",
+                           absent: "absent ib_cx3"}
+    assert node.run(f"ls /sys/bus/pci/devices/{SECOND}/net") == "ib2\nib3\n"
     node.run(f"{SWITCH} mlx4 {absent}")
     assert absent not in cards(node)
 
@@ -72,12 +84,24 @@ def test_bad_input_changes_nothing(node):
     assert node.run(f"cat {CHOICES}") == "format 2\n"
 
 
+@pytest.mark.lab(targets=["none-lts"], hcas=1, personality="vpi")
+def test_ports_that_mlx4_was_told_to_run_as_infiniband(node):
+    assert "Ethernet mode" in refusal(node, "cx3 all")
+    node.run("rmmod mlx4_ib mlx4_core\nmodprobe mlx4_core port_type_array=1,1"
+             f"\n{SWITCH} cx3 all")
+    assert node.run("ls /sys/class/infiniband/mlx4_0/ports") == "1\n2\n"
+    assert node.run("dmesg | grep -c 'ib_cx3.*prefers Ethernet'") == "2\n"
+    change = node.start(f"echo eth >/sys/bus/pci/devices/{FIRST}/mlx4_port1")
+    assert change.wait() == 1 and "not supported" in change.output
+
+
 @pytest.mark.lab(targets=["none-lts"], hcas=1, personality="mixed")
 def test_one_ethernet_port_needs_force(node):
     assert "Ethernet mode" in refusal(node, "cx3 all")
     node.run(f"{SWITCH} cx3 --force all")
     assert cards(node) == {FIRST: "ib_cx3 ib_cx3 mlx4_0"}
     assert node.run("ls /sys/class/infiniband/mlx4_0/ports") == "1\n"
+    node.run(f"test ! -e /sys/bus/pci/devices/{FIRST}/mlx4_port2")
     assert node.run("dmesg | grep -c 'ib_cx3.*runs Ethernet'") == "1\n"
 
 
