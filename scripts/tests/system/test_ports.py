@@ -49,6 +49,10 @@ def test_second_ports_carry_traffic(lab, kind):
     assert lids == [lid_of(lab.nodes[0], card, 2) for card in (0, 1)]
 
 
+def test_migration_to_the_second_port(case):
+    case("migration", "to_the_second_port")
+
+
 def test_ibportstate_takes_a_link_down_and_up(lab):
     (node,) = lab.nodes
     switch = re.search(r"lid (\d+)", node.run("ibswitches"))[1]
@@ -61,14 +65,16 @@ def test_ibportstate_takes_a_link_down_and_up(lab):
     node.run("lab-wait-active")
 
 
-def test_a_new_partition_raises_its_event(lab):
+def test_new_partitions_raise_an_event_and_keep_apart(lab, case):
     (node,) = lab.nodes
     with events(node, "PKEY_CHANGE"):
-        node.run("printf '%s\\n' 'Default=0x7fff,ipoib:ALL=full;' "
-                 f"'Other=0x12:ALL=full;' >{PARTITIONS}")
+        node.run("printf '%s=%s,ipoib:ALL=full;\\n' Default 0x7fff A 0x11 "
+                 f"B 0x12 >{PARTITIONS}")
         sweep(node)
-    node.run("wait-until 60 'grep -q 0x8012 "
-             "/sys/class/infiniband/mlx4_1/ports/2/pkeys/*'")
+    for port in ("mlx4_0/ports/1", "mlx4_1/ports/1", "mlx4_1/ports/2"):
+        node.run("wait-until 60 'grep -q 0x8012 "
+                 f"/sys/class/infiniband/{port}/pkeys/*'")
+    case("datagrams", "a_wrong_pkey_is_counted")
 
 
 def test_a_new_manager_raises_its_events(lab):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The storage protocols, and the rarer modes of NVMe-oF and IPoIB."""
 
+import itertools
 import json
 import re
 
@@ -15,6 +16,7 @@ pytestmark = [pytest.mark.long, pytest.mark.every_kernel,
 
 DISK_MIB = 32
 CONTROLLER = "/sys/class/nvme/nvme*"
+PATTERNS = itertools.count(0x1badc0de)
 
 
 @pytest.fixture(autouse=True)
@@ -23,8 +25,11 @@ def ipoib(lab):
 
 
 def verify(lab, path, options=""):
+    """Each run has its own data, which an earlier run's cannot pass for."""
+    data = f"--verify_pattern={next(PATTERNS):#x}"
     with switch_carries(lab, 2 * DISK_MIB * MIB):
-        fio(lab.nodes[0], path, DISK_MIB, options)
+        fio(lab.nodes[0], path, DISK_MIB, f"{data} {options}")
+    return data
 
 
 @pytest.mark.parametrize("attach", [storage.srp, storage.iser, storage.nfs])
@@ -76,14 +81,14 @@ def test_nvme_target_with_srqs(lab, nvme):
 def test_nvme_reconnects_with_its_data(lab, nvme):
     host, target = lab.nodes
     disk = nvme("--reconnect-delay 1")
-    verify(lab, disk)
+    data = verify(lab, disk)
     target.run("cd /sys/kernel/config/nvmet\nrm ports/1/subsystems/*")
     host.run(f"wait-until 60 'grep -q connecting {CONTROLLER}/state'")
     target.run("cd /sys/kernel/config/nvmet\n"
                'ln -s "$PWD"/subsystems/* ports/1/subsystems')
     host.run(f"wait-until 60 'grep -q live {CONTROLLER}/state'")
     with switch_carries(lab, DISK_MIB * MIB):
-        fio(host, disk, DISK_MIB, "--verify_only")
+        fio(host, disk, DISK_MIB, f"{data} --verify_only")
 
 
 def copy_over_tcp(sender, receiver, destination):
@@ -119,7 +124,7 @@ def test_ipoib_offloads_checksums_and_large_sends(lab, ipoib):
     receiver.run(f"ethtool --features {ipoib} rx on")
 
 
-def test_ipoib_child_interfaces_keep_to_their_partitions(lab, ipoib):
+def test_ipoib_child_interfaces(lab, ipoib):
     first, second = lab.nodes
     first.run("printf '%s=%s,ipoib:ALL=full;\\n' Default 0x7fff A 0x11 B 0x12 "
               ">/etc/opensm/partitions.conf\n"

@@ -45,14 +45,29 @@ def test_keys(case, name):
 
 @pytest.mark.parametrize("name", [
     "query_gives_what_was_set", "a_reset_qp_works_again",
-    "drained_send_queue_holds_sends", "migration", "xrc_reaches_each_srq",
-    "multicast_reaches_members_only"])
+    "drained_send_queue_holds_sends", "xrc_reaches_each_srq"])
 def test_transports(case, name):
     case("transports", name)
 
 
+@pytest.mark.parametrize("name", ["within_a_port",
+                                  "to_a_path_that_the_peer_lacks"])
+def test_migration(case, name):
+    case("migration", name)
+
+
+def test_multicast(case):
+    case("datagrams", "multicast_reaches_members_only")
+
+
+def test_a_wrong_qkey_counts_until_modify_port(case, kernel_case):
+    case("datagrams", "a_wrong_qkey_is_counted")
+    kernel_case("qkey_counter_resets")
+
+
 @pytest.mark.parametrize("name", [
     "masked_atomics", "send_with_invalidate", "address_handle_query",
-    "queue_depth_limits", "gather_limits", "srq_limits", "page_list_limit"])
+    "queue_depth_limits", "gather_limits", "srq_limits", "page_list_limit",
+    "no_inline_data"])
 def test_kernel_verbs(kernel_case, name):
     kernel_case(name)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What the library would never ask of the kernel, and what the kernel answers. */
 
+#define _GNU_SOURCE
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mlx4-abi.h>
 #include <sys/mman.h>
@@ -41,6 +42,24 @@ static int ask(uint32_t command, const void *request, size_t size, size_t reply_
 	memset(reply, POISON, sizeof(reply));
 	memcpy(message.body, request, size);
 	return write(far.context->cmd_fd, &message, sizeof(message.header) + size) < 0 ? errno : 0;
+}
+
+static int ask_extended(uint32_t command, const void *request, size_t core_size, size_t size,
+			size_t core_room, size_t driver_room)
+{
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_ex_cmd_hdr extension;
+		uint8_t body[ROOM];
+	} message = {
+		{ command | IB_USER_VERBS_CMD_FLAG_EXTENDED, core_size / 8, core_room / 8 },
+		{ (uintptr_t)reply, (size - core_size) / 8, driver_room / 8, 0 }, {}
+	};
+
+	memset(reply, POISON, sizeof(reply));
+	memcpy(message.body, request, size);
+	size += sizeof(message) - ROOM;
+	return write(far.context->cmd_fd, &message, size) < 0 ? errno : 0;
 }
 
 static uint64_t new_pages(int count)
@@ -138,6 +157,40 @@ static void refuse_queues(void)
 	refuse_addresses(CREATE_QP, good_qp);
 }
 
+static int create_cq_with(uint32_t flags)
+{
+	struct {
+		struct ib_uverbs_ex_create_cq core;
+		struct mlx4_ib_create_cq driver;
+	} request = { { .cqe = 1, .comp_channel = -1, .flags = flags }, good_cq.driver };
+
+	return ask_extended(IB_USER_VERBS_EX_CMD_CREATE_CQ, &request, sizeof(request.core),
+			    sizeof(request), sizeof(struct ib_uverbs_ex_create_cq_resp), 8);
+}
+
+static int create_qp_with(uint32_t flags)
+{
+	struct {
+		struct ib_uverbs_ex_create_qp core;
+		struct mlx4_ib_create_qp driver;
+	} request = { {
+		.pd_handle = good_qp.core.pd_handle, .qp_type = IBV_QPT_RC, .create_flags = flags,
+		.send_cq_handle = good_qp.core.send_cq_handle, .max_recv_wr = 1,
+		.recv_cq_handle = good_qp.core.recv_cq_handle, .max_recv_sge = 1,
+	}, good_qp.driver };
+
+	return ask_extended(IB_USER_VERBS_EX_CMD_CREATE_QP, &request, sizeof(request.core),
+			    sizeof(request), sizeof(struct ib_uverbs_ex_create_qp_resp), 0);
+}
+
+static void refuse_flags(void)
+{
+	require_equal(create_cq_with(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN), EOPNOTSUPP);
+	require_equal(create_cq_with(1U << 31), EOPNOTSUPP);
+	require_equal(create_qp_with(IBV_QP_CREATE_SCATTER_FCS), EOPNOTSUPP);
+	require_equal(create_qp_with(1U << 31), EINVAL);
+}
+
 static void refuse_regions(void)
 {
 	refuse(REG_MR, good_mr, length, 0, EINVAL);
@@ -157,6 +210,7 @@ static void bad_sizes_flags_and_addresses(void)
 	make_good_requests();
 	pinned = pinned_kib();
 	refuse_queues();
+	refuse_flags();
 	refuse_regions();
 	require_equal(pinned_kib(), pinned);
 
@@ -199,6 +253,53 @@ static void expect_no_global_route(const struct ib_uverbs_qp_dest *path)
 	require(!path->hop_limit && !path->traffic_class && !path->reserved);
 }
 
+/* A driver that is built for KUnit fills its stack with 0xfe, or with 0xaa under clang. */
+static void expect_clean_reply(size_t size)
+{
+	require(!memmem(reply, size, "\xfe\xfe", 2) && !memmem(reply, size, "\xaa\xaa", 2));
+	require(is_filled(&reply[size], ROOM - size, POISON));
+}
+
+static void expect_clean_device_replies(void)
+{
+	const size_t core = sizeof(struct ib_uverbs_ex_query_device_resp);
+	const struct mlx4_uverbs_ex_query_device_resp *driver = (const void *)&reply[core];
+	const struct ib_uverbs_ex_query_device query = {};
+
+	for (size_t room = 8; room <= 2 * sizeof(*driver); room += 8) {
+		size_t written = room < sizeof(*driver) ? room : sizeof(*driver);
+
+		require(!ask_extended(IB_USER_VERBS_EX_CMD_QUERY_DEVICE, &query, sizeof(query),
+				      sizeof(query), core, room));
+		require_equal(driver->response_length, written);
+		require(written <= 16 || is_filled(&driver->max_inl_recv_sz, written - 16, 0));
+		expect_clean_reply(core + room);
+	}
+}
+
+static void expect_clean_replies(void)
+{
+	const uint64_t response = (uintptr_t)reply;
+	const struct ib_uverbs_query_port port = { .response = response, .port_num = PORT };
+	const struct ib_uverbs_query_srq srq = {
+		.response = response, .srq_handle = create_srq(&far)->handle };
+	const size_t context_size = sizeof(struct ib_uverbs_get_context_resp) +
+				    sizeof(struct mlx4_ib_alloc_ucontext_resp);
+	int first_context = far.context->cmd_fd;
+
+	require(!ask(IB_USER_VERBS_CMD_QUERY_PORT, &port, sizeof(port), ROOM));
+	expect_clean_reply(sizeof(struct ib_uverbs_query_port_resp));
+	require(!ask(IB_USER_VERBS_CMD_QUERY_SRQ, &srq, sizeof(srq), ROOM));
+	expect_clean_reply(sizeof(struct ib_uverbs_query_srq_resp));
+	require(!ask(IB_USER_VERBS_CMD_CREATE_QP, &good_qp, sizeof(good_qp), ROOM));
+	expect_clean_reply(sizeof(struct ib_uverbs_create_qp_resp));
+
+	far.context->cmd_fd = open("/dev/infiniband/uverbs0", O_RDWR);
+	require(!ask(IB_USER_VERBS_CMD_GET_CONTEXT, &response, sizeof(response), context_size));
+	expect_clean_reply(context_size);
+	far.context->cmd_fd = first_context;
+}
+
 static void replies_hold_only_what_was_meant(void)
 {
 	const struct ib_uverbs_query_qp_resp *state = (const void *)reply;
@@ -224,6 +325,8 @@ static void replies_hold_only_what_was_meant(void)
 	expect_no_global_route(&state->alt_dest);
 	require(is_filled(state->reserved, sizeof(state->reserved), 0));
 	require(is_filled(state + 1, ROOM - sizeof(*state), POISON));
+	expect_clean_device_replies();
+	expect_clean_replies();
 }
 
 static void report_mapping(const char *name, long page, int pages)

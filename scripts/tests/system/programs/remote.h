@@ -66,6 +66,27 @@ static inline struct pair open_pair(void)
 	return pair;
 }
 
+static inline struct ibv_qp_attr query(struct ibv_qp *qp)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	require(!ibv_query_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_ALT_PATH, &init));
+	return attr;
+}
+
+static inline void exchange(struct pair pair, uint32_t number)
+{
+	struct ibv_wc wc;
+
+	post_receive(pair.far, allocate_slots(&far, 1));
+	post_send(pair.near, number);
+	wc = next_completion(pair.near->send_cq);
+	require_equal(number_of(&wc), number);
+	wc = next_completion(pair.far->recv_cq);
+	require_equal(number_of(&wc), number);
+}
+
 static inline uint64_t *new_page(void)
 {
 	void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

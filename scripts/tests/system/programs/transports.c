@@ -1,34 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* XRC, multicast, and the QP states and attributes that everyday use skips. */
+/* XRC, and the QP states and attributes that everyday use skips. */
 
 #include "cases.h"
 #include "remote.h"
-
-#define QKEY		0x11223344
-#define MULTICAST_QPN	0xffffff
-#define MULTICAST_LID	0xc123
-#define GRH_WORDS	5
-
-static struct ibv_qp_attr query(struct ibv_qp *qp)
-{
-	struct ibv_qp_init_attr init;
-	struct ibv_qp_attr attr;
-
-	require(!ibv_query_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_ALT_PATH, &init));
-	return attr;
-}
-
-static void exchange(struct pair pair, uint32_t number)
-{
-	struct ibv_wc wc;
-
-	post_receive(pair.far, allocate_slots(&far, 1));
-	post_send(pair.near, number);
-	wc = next_completion(pair.near->send_cq);
-	require_equal(number_of(&wc), number);
-	wc = next_completion(pair.far->recv_cq);
-	require_equal(number_of(&wc), number);
-}
 
 static void query_gives_what_was_set(void)
 {
@@ -83,36 +57,6 @@ static void drained_send_queue_holds_sends(void)
 	require(is_empty(pair.far->recv_cq));
 	move(pair.near, attr, IBV_QPS_RTS, IBV_QP_STATE);
 	require_equal(next_completion(pair.far->recv_cq).imm_data, 2);
-}
-
-static void rearm(struct ibv_qp *qp, const struct card *peer)
-{
-	struct ibv_qp_attr attr = {
-		.alt_ah_attr = { .dlid = peer->lid, .sl = 6, .port_num = PORT },
-		.alt_port_num = PORT,
-		.alt_timeout = 19,
-		.path_mig_state = IBV_MIG_REARM,
-	};
-
-	move(qp, attr, IBV_QPS_RTS, IBV_QP_STATE | IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE);
-	require_equal(query(qp).alt_ah_attr.sl, 6);
-}
-
-static void migration(void)
-{
-	struct ibv_qp_attr migrate = { .path_mig_state = IBV_MIG_MIGRATED };
-	struct pair pair = open_pair();
-
-	rearm(pair.near, &far);
-	rearm(pair.far, &near);
-	exchange(pair, 0);
-	require_equal(query(pair.near).path_mig_state, IBV_MIG_ARMED);
-
-	move(pair.near, migrate, IBV_QPS_RTS, IBV_QP_STATE | IBV_QP_PATH_MIG_STATE);
-	exchange(pair, 1);
-	expect_event(&near, IBV_EVENT_PATH_MIG, pair.near);
-	expect_event(&far, IBV_EVENT_PATH_MIG, pair.far);
-	require_equal(query(pair.far).ah_attr.sl, 6);
 }
 
 static struct ibv_srq *create_xrc_srq(struct ibv_xrcd *domain, struct ibv_cq *cq)
@@ -175,55 +119,11 @@ static void xrc_reaches_each_srq(void)
 	expect_event(&far, IBV_EVENT_COMM_EST, pair.far);
 }
 
-static struct ibv_qp *open_datagram_qp(void)
-{
-	struct ibv_qp_attr attr = { .port_num = PORT, .qkey = QKEY };
-	struct ibv_cq *cq = create_cq(&near, 15, NULL);
-	struct ibv_qp *qp = create_qp_of_type(IBV_QPT_UD, cq, cq, NULL);
-	struct ibv_sge sge = word_at(qp, allocate_slots(&near, GRH_WORDS));
-	struct ibv_recv_wr *bad, wr = { .sg_list = &sge, .num_sge = 1 };
-
-	move(qp, attr, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY);
-	move(qp, attr, IBV_QPS_RTR, IBV_QP_STATE);
-	move(qp, attr, IBV_QPS_RTS, IBV_QP_STATE | IBV_QP_SQ_PSN);
-	sge.length *= GRH_WORDS;
-	for (int i = 0; i < 4; i++)
-		require(!ibv_post_recv(qp, &wr, &bad));
-	return qp;
-}
-
-/* No switch knows the group, so this is the card's own loopback. */
-static void multicast_reaches_members_only(void)
-{
-	struct ibv_ah_attr group = {
-		.grh.dgid.raw = { 0xff, 0x12, [15] = 1 },
-		.dlid = MULTICAST_LID, .is_global = 1, .port_num = PORT,
-	};
-	struct ibv_send_wr wr = {
-		.opcode = IBV_WR_SEND,
-		.wr.ud = { ibv_create_ah(near.pd, &group), MULTICAST_QPN, QKEY },
-	};
-	struct ibv_qp *sender = open_datagram_qp();
-	struct ibv_qp *leaver = open_datagram_qp(), *stayer = open_datagram_qp();
-
-	require(!ibv_attach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
-	require(!ibv_attach_mcast(stayer, &group.grh.dgid, MULTICAST_LID));
-	require_equal(run_request(sender, &wr), IBV_WC_SUCCESS);
-	require_equal(next_completion(leaver->recv_cq).src_qp, sender->qp_num);
-	require(next_completion(stayer->recv_cq).wc_flags & IBV_WC_GRH);
-
-	require(!ibv_detach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
-	require_equal(run_request(sender, &wr), IBV_WC_SUCCESS);
-	require_equal(next_completion(stayer->recv_cq).status, IBV_WC_SUCCESS);
-	require(is_empty(leaver->recv_cq));
-}
-
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		CASE(query_gives_what_was_set), CASE(a_reset_qp_works_again),
-		CASE(drained_send_queue_holds_sends), CASE(migration),
-		CASE(xrc_reaches_each_srq), CASE(multicast_reaches_members_only), {}
+		CASE(drained_send_queue_holds_sends), CASE(xrc_reaches_each_srq), {}
 	};
 
 	return run_case(cases, argc, argv);

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Who gets a datagram: groups, partitions and Q_Keys. */
+
+#include "cases.h"
+#include "remote.h"
+
+#define QKEY		0x11223344
+#define MULTICAST_QPN	0xffffff
+#define MULTICAST_LID	0xc123
+#define GRH_WORDS	5
+
+static struct ibv_qp *open_datagram_qp(struct card *card, uint16_t pkey)
+{
+	int pkey_index = ibv_get_pkey_index(card->context, PORT, htobe16(pkey));
+	struct ibv_qp_attr attr = { .port_num = PORT, .qkey = QKEY, .pkey_index = pkey_index };
+	struct ibv_cq *cq = create_cq(card, 15, NULL);
+	struct ibv_qp *qp = create_qp_of_type(IBV_QPT_UD, cq, cq, NULL);
+	struct ibv_sge sge = word_at(qp, allocate_slots(card, GRH_WORDS));
+	struct ibv_recv_wr *bad, wr = { .sg_list = &sge, .num_sge = 1 };
+
+	require(pkey_index >= 0);
+	move(qp, attr, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY);
+	move(qp, attr, IBV_QPS_RTR, IBV_QP_STATE);
+	move(qp, attr, IBV_QPS_RTS, IBV_QP_STATE | IBV_QP_SQ_PSN);
+	sge.length *= GRH_WORDS;
+	for (int i = 0; i < 4; i++)
+		require(!ibv_post_recv(qp, &wr, &bad));
+	return qp;
+}
+
+/* No switch knows the group, so this is the card's own loopback. */
+static void multicast_reaches_members_only(void)
+{
+	struct ibv_ah_attr group = {
+		.grh.dgid.raw = { 0xff, 0x12, [15] = 1 },
+		.dlid = MULTICAST_LID, .is_global = 1, .port_num = PORT,
+	};
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_SEND,
+		.wr.ud = { ibv_create_ah(near.pd, &group), MULTICAST_QPN, QKEY },
+	};
+	struct ibv_qp *sender = open_datagram_qp(&near, 0xffff);
+	struct ibv_qp *leaver = open_datagram_qp(&near, 0xffff);
+	struct ibv_qp *stayer = open_datagram_qp(&near, 0xffff);
+
+	require(!ibv_attach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
+	require(!ibv_attach_mcast(stayer, &group.grh.dgid, MULTICAST_LID));
+	require_equal(run_request(sender, &wr), IBV_WC_SUCCESS);
+	require_equal(next_completion(leaver->recv_cq).src_qp, sender->qp_num);
+	require(next_completion(stayer->recv_cq).wc_flags & IBV_WC_GRH);
+
+	require(!ibv_detach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
+	require_equal(run_request(sender, &wr), IBV_WC_SUCCESS);
+	require_equal(next_completion(stayer->recv_cq).status, IBV_WC_SUCCESS);
+	require(is_empty(leaver->recv_cq));
+}
+
+static void send_datagram(struct ibv_qp *from, const struct ibv_qp *to, uint32_t qkey)
+{
+	struct ibv_ah_attr path = { .dlid = far.lid, .port_num = PORT };
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_SEND,
+		.wr.ud = { ibv_create_ah(near.pd, &path), to->qp_num, qkey },
+	};
+
+	require_equal(run_request(from, &wr), IBV_WC_SUCCESS);
+}
+
+static struct ibv_port_attr far_port(void)
+{
+	struct ibv_port_attr attr;
+
+	require(!ibv_query_port(far.context, PORT, &attr));
+	return attr;
+}
+
+/* The path keeps order, so the stranger's datagram has had its chance. */
+static void expect_only_a_friend_heard(uint16_t pkey, uint16_t strange_pkey, uint32_t strange_qkey)
+{
+	struct ibv_qp *receiver = open_datagram_qp(&far, pkey);
+	struct ibv_qp *friend = open_datagram_qp(&near, pkey);
+
+	send_datagram(open_datagram_qp(&near, strange_pkey), receiver, strange_qkey);
+	send_datagram(friend, receiver, QKEY);
+	require_equal(next_completion(receiver->recv_cq).src_qp, friend->qp_num);
+	require(is_empty(receiver->recv_cq));
+}
+
+static void a_wrong_qkey_is_counted(void)
+{
+	uint32_t before = far_port().qkey_viol_cntr;
+
+	expect_only_a_friend_heard(0xffff, 0xffff, QKEY + 1);
+	require_equal(far_port().qkey_viol_cntr, before + 1);
+}
+
+/* Both cards must be in partitions 0x11 and 0x12. */
+static void a_wrong_pkey_is_counted(void)
+{
+	uint32_t before = far_port().bad_pkey_cntr;
+
+	expect_only_a_friend_heard(0x8011, 0x8012, QKEY);
+	require_equal(far_port().bad_pkey_cntr, before + 1);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct test_case cases[] = {
+		CASE(multicast_reaches_members_only), CASE(a_wrong_qkey_is_counted),
+		CASE(a_wrong_pkey_is_counted), {}
+	};
+
+	return run_case(cases, argc, argv);
+}
