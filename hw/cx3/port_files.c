@@ -52,20 +52,19 @@ static ssize_t mtu_store(struct device *device, struct device_attribute *attr,
 	return mtu == largest_mtu(device, attr) ? length : -EOPNOTSUPP;
 }
 
-#define PORT_FILE(name, kind, port)					\
-	static struct dev_ext_attribute name = {			\
-		__ATTR(name, 0644, kind##_show, kind##_store), (void *)(port) }
+#define PORT_FILE(name, kind, port) \
+	{ __ATTR(name, 0644, kind##_show, kind##_store), (void *)(port) }
 
-PORT_FILE(mlx4_port1, type, 1);
-PORT_FILE(mlx4_port2, type, 2);
-PORT_FILE(mlx4_port1_mtu, mtu, 1);
-PORT_FILE(mlx4_port2_mtu, mtu, 2);
+static struct dev_ext_attribute type_1 = PORT_FILE(mlx4_port1, type, 1);
+static struct dev_ext_attribute type_2 = PORT_FILE(mlx4_port2, type, 2);
+static struct dev_ext_attribute mtu_1 = PORT_FILE(mlx4_port1_mtu, mtu, 1);
+static struct dev_ext_attribute mtu_2 = PORT_FILE(mlx4_port2_mtu, mtu, 2);
 
 static struct attribute *files[] = {
-	&mlx4_port1.attr.attr,
-	&mlx4_port2.attr.attr,
-	&mlx4_port1_mtu.attr.attr,
-	&mlx4_port2_mtu.attr.attr,
+	&type_1.attr.attr,
+	&type_2.attr.attr,
+	&mtu_1.attr.attr,
+	&mtu_2.attr.attr,
 	NULL
 };
 

@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "table.h"
 
 static u32 leaf_count(const struct cx3_table *table)

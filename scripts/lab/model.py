@@ -19,7 +19,8 @@ RULE_BROKEN_STATUS = 3
 
 
 def model_arguments(options: Options) -> list[str]:
-    arguments = ["--cards", str(options.cards), "--cables", str(options.cables),
+    arguments = ["--cards", str(options.cards),
+                 "--cables", str(options.cables),
                  "--personality", options.personality]
     if options.ports:
         arguments += ["--ports", str(options.ports)]

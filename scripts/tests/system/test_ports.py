@@ -12,8 +12,8 @@ pytestmark = [pytest.mark.long, pytest.mark.every_kernel,
               pytest.mark.lab(cables=2)]
 
 NARROW_ENTRIES = """
-printf 'options %s\\n' 'ib_cx3 wide_entries=N' 'mlx4_core enable_64b_cqe_eqe=N'\
- >/etc/modprobe.d/narrow.conf
+echo options ib_cx3 wide_entries=N >/etc/modprobe.d/narrow.conf
+echo options mlx4_core enable_64b_cqe_eqe=N >>/etc/modprobe.d/narrow.conf
 """
 PARTITIONS = "/etc/opensm/partitions.conf"
 
