@@ -192,6 +192,20 @@ static int run_in_slot(struct cx3_dev *dev, unsigned int slot,
 	return cx3_status_errno(command->status);
 }
 
+static void report_refusal(struct cx3_dev *dev,
+			   const struct cx3_command *command)
+{
+	char text[128];
+
+	snprintf(text, sizeof(text), "%s for %#x failed with status %#x: %s",
+		 cx3_command_name(command->opcode), command->modifier,
+		 command->status, cx3_status_text(command->status));
+	if (command->quiet || command->status == command->tolerated)
+		dev_dbg_ratelimited(dev->bus.device, "%s\n", text);
+	else
+		dev_err_ratelimited(dev->bus.device, "%s\n", text);
+}
+
 /**
  * cx3_cmd_run() - run a firmware command
  * @dev: the device
@@ -213,13 +227,8 @@ int cx3_cmd_run(struct cx3_dev *dev, struct cx3_command *command)
 	up_read(&cmd->mode_sem);
 
 	trace_cx3_command(dev, command, err);
-	if (command->status && command->status != command->tolerated &&
-	    !command->quiet)
-		dev_err_ratelimited(dev->bus.device,
-				    "%s for %#x failed with status %#x: %s\n",
-				    cx3_command_name(command->opcode),
-				    command->modifier, command->status,
-				    cx3_status_text(command->status));
+	if (command->status)
+		report_refusal(dev, command);
 	return err;
 }
 

@@ -173,8 +173,8 @@ static struct ib_mr *cx3_rereg_user_mr(struct ib_mr *ibmr, int changes,
 		other.iova = iova;
 		err = region_pin(dev, &other, start, length);
 	} else if (ib_access_writable(other.access) && !other.umem->writable) {
-		/* Pinning the address anew could give other pages. */
-		err = -EPERM;
+		err = region_pin(dev, &other, other.umem->address,
+				 other.umem->length);
 	}
 	if (err)
 		return ERR_PTR(err);

@@ -98,7 +98,9 @@ def test_tracepoints(lab, kernel_case):
 
 @pytest.mark.lab(targets=["cx3-lts"])
 def test_an_error_names_the_command_the_status_and_the_cause(lab, case):
+    lab.nodes[0].run("echo module ib_cx3 +p >/proc/dynamic_debug/control")
     case("errors", "modify_a_failed_qp")
+    lab.nodes[0].run("echo module ib_cx3 -p >/proc/dynamic_debug/control")
     assert re.search(
         r"RTS2RTS_QP for \w+ failed with status 0x10: the QP has left that",
         lab.nodes[0].run("dmesg"))

@@ -277,6 +277,12 @@ static void expect_clean_device_replies(void)
 	}
 }
 
+#define expect_clean(command, request, size) \
+	do { \
+		require(!ask(IB_USER_VERBS_CMD_##command, &(request), sizeof(request), size)); \
+		expect_clean_reply(size); \
+	} while (0)
+
 static void expect_clean_replies(void)
 {
 	const uint64_t response = (uintptr_t)reply;
@@ -287,16 +293,12 @@ static void expect_clean_replies(void)
 				    sizeof(struct mlx4_ib_alloc_ucontext_resp);
 	int first_context = far.context->cmd_fd;
 
-	require(!ask(IB_USER_VERBS_CMD_QUERY_PORT, &port, sizeof(port), ROOM));
-	expect_clean_reply(sizeof(struct ib_uverbs_query_port_resp));
-	require(!ask(IB_USER_VERBS_CMD_QUERY_SRQ, &srq, sizeof(srq), ROOM));
-	expect_clean_reply(sizeof(struct ib_uverbs_query_srq_resp));
-	require(!ask(IB_USER_VERBS_CMD_CREATE_QP, &good_qp, sizeof(good_qp), ROOM));
-	expect_clean_reply(sizeof(struct ib_uverbs_create_qp_resp));
+	expect_clean(QUERY_PORT, port, sizeof(struct ib_uverbs_query_port_resp));
+	expect_clean(QUERY_SRQ, srq, sizeof(struct ib_uverbs_query_srq_resp));
+	expect_clean(CREATE_QP, good_qp, sizeof(struct ib_uverbs_create_qp_resp));
 
 	far.context->cmd_fd = open("/dev/infiniband/uverbs0", O_RDWR);
-	require(!ask(IB_USER_VERBS_CMD_GET_CONTEXT, &response, sizeof(response), context_size));
-	expect_clean_reply(context_size);
+	expect_clean(GET_CONTEXT, response, context_size);
 	far.context->cmd_fd = first_context;
 }
 

@@ -87,13 +87,11 @@ static void type_2_window(void)
 
 static void reregistration(void)
 {
-	struct ibv_mr *mr = new_region(&far, IBV_ACCESS_LOCAL_WRITE);
+	struct ibv_mr *mr = new_region(&far, IBV_ACCESS_REMOTE_READ);
 	uint64_t *first = mr->addr, *second = new_page();
 	struct ibv_pd *other = ibv_alloc_pd(far.context);
 	struct pair pair = open_pair();
 
-	require(ibv_rereg_mr(new_region(&far, 0), IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
-			     FULL_ACCESS));
 	expect_denied(open_pair(), first, mr->rkey);
 	require(!ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, FULL_ACCESS));
 	require_equal(write_word(pair.near, first, mr->rkey), IBV_WC_SUCCESS);
