@@ -75,6 +75,8 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--iommu", action="store_true", help="add a strict virtual IOMMU")
     add("--intx", action="store_true", help="give the cards no MSI-X")
     add("--no-sm", dest="sm", action="store_false", help="do not start opensm")
+    add("--no-kmemleak", dest="kmemleak", action="store_false",
+        help="speed a checking kernel up, by not tracking its allocations")
     add("--accel", choices=options.ACCELERATORS,
         help="how QEMU runs the guests (%(default)s)")
     add("--share", type=_folder, metavar="DIR",

@@ -33,6 +33,7 @@ class Options:
     iommu: bool = False
     intx: bool = False
     sm: bool = True
+    kmemleak: bool = True
     accel: str = "tcg"
     share: Path | None = None
     logs: Path | None = None

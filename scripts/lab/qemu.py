@@ -76,6 +76,7 @@ class Machine:
         own_root = ["root=/dev/vda", "rw"] if options.installation else []
         return [
             *padding, *own_root,
+            *([] if options.kmemleak else ["kmemleak=off"]),
             "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
             "oops=panic", "sysrq_always_enabled", "log_buf_len=4M",
             "mitigations=off", "cryptomgr.notests", f"intel_iommu={iommu}",

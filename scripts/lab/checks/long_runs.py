@@ -27,6 +27,7 @@ def parts(seconds: int) -> dict[str, Part]:
         "compilers": compilers.run,
         **{f"system-{kernel}": partial(pytests.run_on_kernel, kernel=kernel)
            for kernel in ("latest", "rt")},
+        "system-debug": pytests.run_on_debug,
         "switch": long_tests("test_readme.py", "test_switch.py"),
         "installation": pytests.run_installation_tests,
         **{f"torture-{kernel}":

@@ -13,6 +13,8 @@ from .results import Result, parse_junit
 SYSTEM_TESTS = "scripts/tests/system"
 LIMIT_SECONDS = 4 * 3600
 MOST_LABS = 4
+ON_DEBUG = ("test_contract.py", "test_management.py", "test_verbs.py",
+            "test_user_input.py", "test_reload.py")
 ALL_PASSED, SOME_FAILED, NONE_SELECTED = 0, 1, 5
 
 
@@ -37,6 +39,13 @@ def run_on_kernel(root: Root, selection: str, *, kernel: str) -> list[Result]:
     ensure_root(extra=True)
     return _side_by_side(root, selection, ["-m", "not long or every_kernel",
                                            f"--in-place-of-lts={kernel}"])
+
+
+def run_on_debug(root: Root, selection: str) -> list[Result]:
+    """One lab at a time, since each keeps two CPUs busy."""
+    return _system_tests(root, selection,
+                         ["-m", "not long", "--in-place-of-lts=debug",
+                          *(f"{SYSTEM_TESTS}/{name}" for name in ON_DEBUG)])
 
 
 def run_installation_tests(root: Root, selection: str) -> list[Result]:

@@ -16,7 +16,9 @@ from lab.lab import Lab
 from lab.options import Options
 from lab.paths import CHECKOUT, SHARE_IN_ROOT
 
-TARGETS = ("mlx4-lts", "cx3-lts", "cx3-debug")
+TARGETS = ("mlx4-lts", "cx3-lts")
+# A third of the cost. The long runs have both CPUs and look for leaks.
+QUICK_DEBUG = {"kernel": "debug", "cpus": 1, "kmemleak": False}
 LOGS = Path("build/logs")
 CASE_SECONDS = 900
 PROGRAMS = Path(__file__).parent / "programs"
@@ -103,9 +105,12 @@ def pytest_generate_tests(metafunc):
     kernel = metafunc.config.getoption("in_place_of_lts")
     if kernel and "cx3-lts" in targets:
         targets = [f"cx3-{kernel}"]
-    labs = [Options(*target.split("-", 1), **settings) for target in targets]
-    metafunc.parametrize("lab", [in_its_group(lab) for lab in labs],
-                         ids=targets, indirect=True)
+    labs = {target: Options(*target.split("-", 1), **settings)
+            for target in targets}
+    if not kernel and metafunc.definition.get_closest_marker("debug_too"):
+        labs["cx3-debug"] = Options(**settings, **QUICK_DEBUG)
+    metafunc.parametrize("lab", list(map(in_its_group, labs.values())),
+                         ids=list(labs), indirect=True)
 
 
 @pytest.hookimpl(trylast=True)

@@ -7,8 +7,6 @@ import pytest
 
 from reports import read_report
 
-CX3_TARGETS = ["cx3-lts", "cx3-debug"]
-
 on_both_queues = pytest.mark.parametrize("queue", ["qp", "srq"])
 
 
@@ -85,7 +83,7 @@ def test_a_refused_resize_leaves_the_cq_working(lab, case):
     assert read_report(case("resize", "refusals")) == expected
 
 
-@pytest.mark.lab(targets=CX3_TARGETS)
+@pytest.mark.lab(targets=["cx3-lts"])
 @pytest.mark.parametrize("device", ["mlx4_0", "mlx4_1"])
 def test_sysfs_describes_resize(lab, device):
     assert lab.nodes[0].run(f"cd /sys/class/infiniband/{device}\n"

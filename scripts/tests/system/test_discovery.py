@@ -3,6 +3,10 @@
 
 import re
 
+import pytest
+
+pytestmark = pytest.mark.debug_too
+
 CARDS = ["mlx4_0", "mlx4_1"]
 
 

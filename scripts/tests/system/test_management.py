@@ -3,7 +3,6 @@
 
 import pytest
 
-CX3_TARGETS = ["cx3-lts", "cx3-debug"]
 DESCRIPTION = "/sys/class/infiniband/mlx4_1/node_desc"
 
 
@@ -14,7 +13,7 @@ def test_a_trap_tells_the_manager_of_a_new_description(lab):
     node.run("wait-until 60 'saquery NodeRecord | grep -q \"renamed card\"'")
 
 
-@pytest.mark.lab(targets=CX3_TARGETS)
+@pytest.mark.lab(targets=["cx3-lts"])
 def test_a_directed_route_trap_is_not_forwarded(lab, program):
     """Forwarding it would bring it straight back to the driver."""
     (node,) = lab.nodes

@@ -52,20 +52,23 @@ def cycle(lab, times, work=use):
         lab.take_down()
         assert node.run("ls /sys/class/infiniband") == ""
     assert kernel_log.complaints(node) == []
-    if lab.options.checking_kernel:
+    if lab.options.checking_kernel and lab.options.kmemleak:
         assert node.run(kernel_log.LEAKS) == ""
 
 
+@pytest.mark.debug_too
 @pytest.mark.lab(loaded=False)
 def test_reload(lab):
     cycle(lab, 3)
 
 
+@pytest.mark.debug_too
 @pytest.mark.lab(loaded=False, iommu=True)
 def test_reload_behind_an_iommu(lab):
     cycle(lab, 3, use_behind_an_iommu)
 
 
+@pytest.mark.debug_too
 @pytest.mark.lab(loaded=False)
 def test_reload_with_intx_only(lab):
     lab.nodes[0].run(ALLOW_MSI.format(0))

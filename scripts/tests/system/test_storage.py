@@ -10,9 +10,8 @@ import pytest
 import storage
 from traffic import MIB, address, fio, switch_carries, wait_for_listener
 
-ON_LTS = ["mlx4-lts", "cx3-lts"]
 pytestmark = [pytest.mark.long, pytest.mark.every_kernel,
-              pytest.mark.lab(targets=ON_LTS, nodes=2, hcas=1)]
+              pytest.mark.lab(nodes=2, hcas=1)]
 
 DISK_MIB = 32
 CONTROLLER = "/sys/class/nvme/nvme*"

@@ -8,8 +8,6 @@ import pytest
 
 from traffic import between_cards, lid_of
 
-pytestmark = pytest.mark.lab(targets=["mlx4-lts", "cx3-lts"])
-
 DEVICE = "/sys/class/infiniband/mlx4_1"
 TRACING = "/sys/kernel/tracing"
 

@@ -33,6 +33,7 @@ def check_no_complaints(node):
             if line.startswith(OUR_MESSAGES)] == []
 
 
+@pytest.mark.debug_too
 def test_user_space(lab, program):
     (node,) = lab.nodes
     kernel_log.forget(node)
@@ -41,7 +42,8 @@ def test_user_space(lab, program):
     check_no_complaints(node)
 
 
-@pytest.mark.lab(targets=["cx3-lts", "cx3-debug"])
+@pytest.mark.debug_too
+@pytest.mark.lab(targets=["cx3-lts"])
 def test_module(lab):
     (node,) = lab.nodes
     kernel_log.forget(node)

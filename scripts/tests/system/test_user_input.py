@@ -6,7 +6,6 @@ import pytest
 from reports import read_report
 from traffic import between_cards
 
-CX3_TARGETS = ["cx3-lts", "cx3-debug"]
 MAPPINGS = {
     "doorbells": "mapped", "BlueFlame": "mapped", "clock": "mapped",
     "two pages": "Invalid argument", "page 2": "Invalid argument",
@@ -19,7 +18,6 @@ def test_limits(case, name):
     case("limits", name)
 
 
-@pytest.mark.lab(targets=["mlx4-lts", "cx3-lts"])
 def test_the_largest_cq(case):
     case("limits", "completion_queue")
 
@@ -40,25 +38,27 @@ def queues_on_cards(lab):
             for card in lab.model.query("dump")["cards"].values()]
 
 
-@pytest.mark.lab(targets=CX3_TARGETS)
+@pytest.mark.debug_too
+@pytest.mark.lab(targets=["cx3-lts"])
 def test_bad_requests_leave_nothing_behind(lab, case):
     before = queues_on_cards(lab)
     case("bad_input", "bad_sizes_flags_and_addresses")
     assert queues_on_cards(lab) == before
 
 
-@pytest.mark.lab(targets=CX3_TARGETS)
+@pytest.mark.debug_too
+@pytest.mark.lab(targets=["cx3-lts"])
 def test_replies_hold_only_what_was_meant(case):
     case("bad_input", "replies_hold_only_what_was_meant")
 
 
-@pytest.mark.lab(targets=CX3_TARGETS)
+@pytest.mark.lab(targets=["cx3-lts"])
 def test_only_known_pages_can_be_mapped(case):
     assert read_report(case("bad_input", "mappings")) == MAPPINGS
 
 
 @pytest.mark.long
-@pytest.mark.lab(targets=["mlx4-lts", "cx3-lts"], bare=True)
+@pytest.mark.lab(bare=True)
 def test_a_card_without_blueflame_or_clock_still_sends(lab, case):
     for output in between_cards(lab.nodes[0], "ibv_rc_pingpong -c -n 20 -s 8"):
         assert "20 iters in" in output

@@ -8,6 +8,7 @@ import pytest
 from traffic import between_cards, switch_carries
 
 
+@pytest.mark.debug_too
 @pytest.mark.parametrize("wait", ["polling", "events"])
 @pytest.mark.parametrize("kind", ["rc", "uc", "ud", "srq"])
 def test_pingpong(lab, small, kind, wait):
@@ -23,6 +24,7 @@ def test_pingpong(lab, small, kind, wait):
         assert "invalid data" not in output
 
 
+@pytest.mark.debug_too
 @pytest.mark.parametrize("tool", ["ib_write_bw", "ib_read_bw"])
 def test_bandwidth(lab, small, tool):
     count, size = 200 if small else 1000, 65536

@@ -53,10 +53,13 @@ def switch_carries(lab, least):
 
 
 def ping(source, destination, size=56):
-    """Sends five unfragmented packets, and needs all five answers."""
-    output = source.run(f"ping -c 5 -i 0.2 -W 30 -M do -s {size} "
-                        f"{address(destination)}")
-    assert " 5 received, 0% packet loss" in output, output
+    """Sends three unfragmented packets, and needs each one's answer.
+
+    One at a time: IPoIB holds only three while it looks for a path, and
+    after a first answer, ping waits just two round trips for the rest.
+    """
+    for _ in range(3):
+        source.run(f"ping -c 1 -W 30 -M do -s {size} {address(destination)}")
 
 
 def fio(node, path, mib, options=""):
