@@ -17,8 +17,8 @@ from lab.options import Options
 from lab.paths import CHECKOUT, SHARE_IN_ROOT
 
 TARGETS = ("mlx4-lts", "cx3-lts")
-# A third of the cost. The long runs have both CPUs and look for leaks.
-QUICK_DEBUG = {"kernel": "debug", "cpus": 1, "kmemleak": False}
+# Far cheaper. The long runs have two CPUs and ports, and look for leaks.
+QUICK_DEBUG = {"kernel": "debug", "cpus": 1, "ports": 1, "kmemleak": False}
 LOGS = Path("build/logs")
 CASE_SECONDS = 900
 PROGRAMS = Path(__file__).parent / "programs"

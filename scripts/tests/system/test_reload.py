@@ -11,11 +11,13 @@ from traffic import between_cards, switch_carries, verify_nvme_disk
 # In one namespace, the two interfaces would talk through loopback.
 PING_THE_SECOND_CARD = """
 lab-ipoib
+second=$(grep -lx 0 /sys/class/infiniband/mlx4_1/device/net/*/dev_port)
+second=$(basename "${second%/*}")
 ip netns add peer
-ip link set ib2 netns peer up
-ip -n peer address add 10.0.0.2/24 dev ib2
+ip link set "$second" netns peer up
+ip -n peer address add 10.0.0.2/24 dev "$second"
 wait-until 60 'ping -c 1 -W 2 -s 1000 10.0.0.2'
-ip -n peer link set ib2 netns 1
+ip -n peer link set "$second" netns 1
 ip netns delete peer
 """
 ALLOW_MSI = "echo {} | tee /sys/bus/pci/devices/0000:0[12]:00.0/msi_bus"
