@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "control_commands.h"
+#include "fault_commands.h"
 #include "log.h"
 
 static void add_number(struct json_object *object, const char *key, u64 value)
@@ -92,6 +92,7 @@ static struct json_object *dump(void *context, struct json_object *request, char
 }
 
 const struct control_command subnet_commands[] = {
+	{ "change", change_subnet },
 	{ "counters", counters },
 	{ "status", status },
 	{ "dump", dump },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* cx3ctl: asks the running model one question and prints the answer. */
+/* cx3ctl: sends the running model one request and prints the answer. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,12 +17,25 @@
 #define BUSY_RETRY_USEC		20000
 
 static const char usage[] =
-	"Usage: cx3ctl [OPTION]... COMMAND\n"
-	"Inspect a running cx3sim.\n"
+	"Usage: cx3ctl [OPTION]... COMMAND [ARGUMENT]...\n"
+	"Inspect or change a running cx3sim.\n"
 	"\n"
 	"  counters           bytes and packets of each cabled port\n"
 	"  status             broken rules, and each cabled port's state and LID\n"
 	"  dump               both, and the firmware state and queues of each card\n"
+	"  allow LIST         replace the allowances; see cx3sim --allow\n"
+	"\n"
+	"Faults. COMMAND is the name of a firmware command, or N for the Nth from now.\n"
+	"  fail-command CARD COMMAND [STATUS]\n"
+	"  delay-command CARD COMMAND [MILLISECONDS]    by default, for ever\n"
+	"  fatal CARD [COMMAND]                         by default, now\n"
+	"  event CARD TYPE NUMBER\n"
+	"  completion CARD CQ QP FLAGS\n"
+	"  lose-interrupts CARD COUNT\n"
+	"  noise LOST REPEATED CORRUPT                  percent of all packets\n"
+	"  pull NODE PORT, plug NODE PORT\n"
+	"  remove CARD, insert CARD\n"
+	"  heal               end the noise, and forget faults that have yet to strike\n"
 	"\n"
 	"  --socket PATH      the control socket, or a virtio-serial port that leads\n"
 	"                     to it; default $CX3_CONTROL\n"
@@ -40,6 +53,7 @@ struct options {
 	bool json;
 	guint64 timeout;
 	const struct command *command;
+	char **arguments;	/* of a change, which starts with its name */
 };
 
 struct connection {
@@ -97,18 +111,25 @@ static void print_status(struct json_object *result)
 	print_ports(json_object_object_get(result, "ports"), columns);
 }
 
+static void print_nothing(struct json_object *result)
+{
+}
+
+/* The model knows the changes, and checks their arguments. */
+static const struct command change = { "change", print_nothing };
+
 static const struct command *find_command(const char *name)
 {
-	static const struct command commands[] = {
+	static const struct command questions[] = {
 		{ "counters", print_counters },
 		{ "status", print_status },
 		{ "dump", print_json },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (g_str_equal(name, commands[i].name))
-			return &commands[i];
-	errx(EXIT_USAGE, "unknown command '%s'; see --help", name);
+	for (size_t i = 0; i < ARRAY_SIZE(questions); i++)
+		if (g_str_equal(name, questions[i].name))
+			return &questions[i];
+	return &change;
 }
 
 static void apply_option(struct options *options, int option, const char *value)
@@ -146,9 +167,13 @@ static struct options parse_options(int argc, char **argv)
 
 	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1)
 		apply_option(&options, option, optarg);
-	if (optind != argc - 1)
+	if (optind == argc)
 		errx(EXIT_USAGE, "give one command; see --help");
 	options.command = find_command(argv[optind]);
+	if (options.command == &change)
+		options.arguments = argv + optind;
+	else if (optind != argc - 1)
+		errx(EXIT_USAGE, "%s takes no argument; see --help", argv[optind]);
 	if (!options.path || !*options.path)
 		errx(EXIT_USAGE, "name the control socket with --socket or CX3_CONTROL");
 	return options;
@@ -243,14 +268,22 @@ static struct json_object *receive_line(const struct connection *connection, GSt
  * half a request or an unread reply. The first newline ends the former, and the
  * id tells our reply from the latter.
  */
-static struct json_object *ask(const struct connection *connection, const char *command)
+static struct json_object *ask(const struct connection *connection, const struct options *options)
 {
 	g_autofree char *id = g_uuid_string_random();
-	g_autofree char *request = NULL;
 	g_autoptr(GString) input = g_string_new(NULL);
+	struct json_object *request = json_object_new_object();
+	struct json_object *arguments = json_object_new_array();
 
-	request = g_strdup_printf("\n{\"id\":\"%s\",\"command\":\"%s\"}\n", id, command);
-	send_text(connection, request);
+	json_object_object_add(request, "id", json_object_new_string(id));
+	json_object_object_add(request, "command", json_object_new_string(options->command->name));
+	for (char **word = options->arguments; word && *word; word++)
+		json_object_array_add(arguments, json_object_new_string(*word));
+	json_object_object_add(request, "arguments", arguments);
+	send_text(connection, "\n");
+	send_text(connection, json_object_to_json_string_ext(request, JSON_C_TO_STRING_PLAIN));
+	send_text(connection, "\n");
+	json_object_put(request);
 
 	for (;;) {
 		struct json_object *reply = receive_line(connection, input);
@@ -273,7 +306,7 @@ int main(int argc, char **argv)
 
 	signal(SIGPIPE, SIG_IGN);
 	connect_to_model(&connection);
-	reply = ask(&connection, options.command->name);
+	reply = ask(&connection, &options);
 	close(connection.fd);
 
 	if (!json_object_object_get_ex(reply, "result", &result)) {

@@ -23,6 +23,7 @@ struct packet {
 	u32 sender_qpn;		/* of a packet that a port looped back, else 0 */
 	u8 hops;		/* switches passed */
 	bool looped_back;
+	bool corrupt;		/* the next port will find its CRC wrong */
 	u8 data[PACKET_MAX] __attribute__((aligned(8)));
 };
 
@@ -152,8 +153,21 @@ struct node *switch_new(struct fabric *fabric, const char *name, u64 guid,
 void link_connect(struct port *a, struct port *b);
 void link_disconnect(struct port *port);
 
+/* A pulled cable remembers its two ends. */
+void link_set_pulled(struct port *port, bool pulled);
+
+/* Shares of the packets that cards send, in percent. */
+struct noise {
+	unsigned int lost;
+	unsigned int repeated;
+	unsigned int corrupt;
+};
+
+void fabric_set_noise(struct fabric *fabric, struct noise noise);
+
 /* A link trains a little after both of its ends are open. */
 void port_open(struct port *port);
+bool port_is_open(const struct port *port);
 void port_close(struct port *port);
 
 /*

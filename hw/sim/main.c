@@ -26,12 +26,17 @@ static const char usage[] =
 	"\n"
 	"  --dir DIR           where to create card0.sock... and control.sock\n"
 	"  --cards N           1 to 36\n"
+	"  --profile NAME      connectx2, connectx3 (default), connectx3-full or\n"
+	"                      connectx3-pro\n"
+	"  --seed N            vary the cards' figures and timing; default 0, for no\n"
 	"  --cables N          cable port 1 of each card (1, the default) or both (2)\n"
 	"  --msix-vectors N    0 (INTx only) to 256; default 128\n"
 	"  --ports N           1 or 2; default 2\n"
 	"  --personality NAME  infiniband (default), vpi, mixed, ethernet or\n"
 	"                      virtual-function\n"
 	"  --bare              offer neither BlueFlame nor a clock for user space\n"
+	"  --allow LIST        excuse these breaches of the rules, as in\n"
+	"                      upper-bits,user:leftovers; default none\n"
 	"  --help              show this text\n"
 	"\n"
 	"Prints \"ready\" once the sockets listen, and runs until SIGTERM or SIGINT.\n"
@@ -41,6 +46,7 @@ struct options {
 	const char *dir;
 	unsigned int cards;
 	unsigned int cables;
+	struct profile profile;
 	struct card_config card;
 };
 
@@ -81,6 +87,14 @@ static enum personality parse_personality(const char *text)
 	     text);
 }
 
+static void parse_allowances(const char *text, struct allowances *allowed)
+{
+	g_autofree char *fault = allowances_parse(text, allowed);
+
+	if (fault)
+		errx(EXIT_USAGE, "--allow: %s", fault);
+}
+
 static void apply_option(struct options *options, int option, const char *value)
 {
 	switch (option) {
@@ -106,6 +120,16 @@ static void apply_option(struct options *options, int option, const char *value)
 	case 'b':
 		options->card.bare = true;
 		break;
+	case 'f':
+		if (!profile_by_name(value, &options->profile))
+			errx(EXIT_USAGE, "--profile takes " PROFILE_NAMES ", not '%s'", value);
+		break;
+	case 's':
+		options->card.seed = parse_number("--seed", value, 0, INT32_MAX);
+		break;
+	case 'a':
+		parse_allowances(value, &options->card.allowed);
+		break;
 	case 'h':
 		fputs(usage, stdout);
 		exit(EXIT_SUCCESS);
@@ -124,6 +148,9 @@ static struct options parse_options(int argc, char **argv)
 		{ "ports", required_argument, NULL, 'p' },
 		{ "personality", required_argument, NULL, 'P' },
 		{ "bare", no_argument, NULL, 'b' },
+		{ "profile", required_argument, NULL, 'f' },
+		{ "seed", required_argument, NULL, 's' },
+		{ "allow", required_argument, NULL, 'a' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
@@ -133,6 +160,7 @@ static struct options parse_options(int argc, char **argv)
 	};
 	int option;
 
+	profile_by_name(DEFAULT_PROFILE, &options.profile);
 	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1)
 		apply_option(&options, option, optarg);
 	if (optind < argc)
@@ -204,6 +232,8 @@ static bool add_card(struct simulator *sim, const struct options *options,
 	struct card *card;
 
 	config.name = g_intern_string(name);
+	config.profile = &options->profile;
+	config.seed += config.seed ? index : 0;
 	config.guid = FIRST_CARD_GUID + CARD_GUID_STRIDE * index;
 	card = card_new(sim->subnet.fabric, &config);
 	g_ptr_array_add(sim->subnet.cards, card);

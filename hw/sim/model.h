@@ -4,6 +4,9 @@
 #define SIM_MODEL_H
 
 #include <json-c/json.h>
+#include <cx3/cmd.h>
+#include "allowance.h"
+#include "card/profile.h"
 #include "fabric.h"
 #include "pci.h"
 
@@ -20,19 +23,53 @@ enum personality {
 struct card_config {
 	const char *name;
 	u64 guid;		/* the next three are taken too */
+	const struct profile *profile;
+	u32 seed;		/* unless 0, varies the profile and the timing */
 	unsigned int ports;
 	unsigned int msix_vectors;
 	enum personality personality;
 	bool bare;		/* no BlueFlame, and no clock for user space */
+	struct allowances allowed;
 };
 
 struct card *card_new(struct fabric *fabric, const struct card_config *config);
 void card_free(struct card *card);
+
+void card_allow(struct card *card, struct allowances allowed);
 
 struct node *card_node(struct card *card);
 struct pci_function *card_pci(struct card *card);
 
 /* Firmware state, counts and every queue, for people and tests. */
 struct json_object *card_describe(struct card *card);
+
+#define FOREVER		UINT64_MAX
+
+struct command_fate {
+	enum cx3_status status;	/* unless 0, the command fails without running */
+	u64 delay;
+	bool fatal;
+};
+
+struct command_fault {
+	enum cx3_opcode opcode;	/* 0: every command counts */
+	u32 countdown;		/* 0: there is no fault */
+	struct command_fate fate;
+};
+
+/* 0 if there is no such command. */
+enum cx3_opcode command_by_name(const char *name);
+
+/* Replaces any earlier one. It outlasts a reset, so that it can hit a probe. */
+void card_doom_command(struct card *card, const struct command_fault *fault);
+
+/* A fatal error: the card falls silent, and says why only in its error buffer. */
+void card_kill(struct card *card);
+
+void card_lose_interrupts(struct card *card, u32 count);
+
+/* Both are false if no queue takes the entry. @number fills the event's body. */
+bool card_inject_event(struct card *card, u8 type, u32 number);
+bool card_inject_completion(struct card *card, u32 cq_number, u32 qpn, u8 flags);
 
 #endif

@@ -22,6 +22,7 @@ struct pci_function {
 	void *host;
 	struct dma_space *dma;
 
+	bool absent;
 	bool intx_asserted;
 	bool intx_masked;
 	struct pci_config config;
@@ -123,7 +124,10 @@ bool pci_config_read(struct pci_function *function, u64 offset, void *to, size_t
 {
 	if (!fits(offset, length, PCI_CONFIG_SIZE))
 		return false;
-	memcpy(to, function->config.bytes + offset, length);
+	if (function->absent)
+		memset(to, 0xff, length);
+	else
+		memcpy(to, function->config.bytes + offset, length);
 	return true;
 }
 
@@ -135,6 +139,8 @@ bool pci_config_write(struct pci_function *function, u64 offset,
 
 	if (!fits(offset, length, PCI_CONFIG_SIZE))
 		return false;
+	if (function->absent)
+		return true;
 	if (offset < WINDOW_END && offset + length > CX3_CONFIG_WINDOW_ADDRESS)
 		log_violation(function->name, "config-window",
 			      "write to config offset %#x, a window into the chip",
@@ -152,6 +158,8 @@ void pci_wipe_config(struct pci_function *function)
 {
 	config_set16(&function->config, PCI_COMMAND, 0);
 	config_set16(&function->config, PCI_EXPRESS_CAP + PCI_EXP_DEVCTL, 0);
+	config_set16(&function->config, PCI_MSIX_CAP + PCI_MSIX_FLAGS,
+		     msix_flags(function) & PCI_MSIX_FLAGS_QSIZE);
 }
 
 u64 pci_bar_size(const struct pci_function *function, int bar)
@@ -194,7 +202,9 @@ bool pci_bar_read(struct pci_function *function, int bar, u64 offset, void *to,
 	if (!fits(offset, length, pci_bar_size(function, bar)))
 		return false;
 
-	memset(to, 0, length);
+	memset(to, function->absent ? 0xff : 0, length);
+	if (function->absent)
+		return true;
 	if (touches_msix(bar, offset, length))
 		read_msix(function, offset, to, length);
 	else
@@ -208,6 +218,8 @@ bool pci_bar_write(struct pci_function *function, int bar, u64 offset,
 	if (!fits(offset, length, pci_bar_size(function, bar)))
 		return false;
 
+	if (function->absent)
+		return true;
 	if (touches_msix(bar, offset, length))
 		write_msix(function, offset, from, length);
 	else
@@ -229,6 +241,13 @@ void pci_power_on(struct pci_function *function)
 {
 	reset_function(function);
 	function->ops->power_on(function->device);
+}
+
+void pci_set_present(struct pci_function *function, bool present)
+{
+	if (function->absent == present)
+		pci_power_on(function);
+	function->absent = !present;
 }
 
 void pci_attach(struct pci_function *function, const struct pci_host_ops *ops, void *host)

@@ -38,7 +38,7 @@ bool pci_msix_enabled(const struct pci_function *function);
 void pci_raise_msix(struct pci_function *function, unsigned int vector);
 void pci_set_intx(struct pci_function *function, bool asserted);
 
-/* A chip reset returns the command register and Device Control to zero. */
+/* A chip reset clears the command register and Device Control, and turns MSI-X off. */
 void pci_wipe_config(struct pci_function *function);
 
 /* The rest is for the machine's side: a transport, or a test in its place. */
@@ -84,5 +84,8 @@ void pci_mask_intx(struct pci_function *function, bool masked);
 
 /* Resets the function and then the device. Mapped memory stays mapped. */
 void pci_power_on(struct pci_function *function);
+
+/* A function that is not present reads as all ones, and comes back powered on anew. */
+void pci_set_present(struct pci_function *function, bool present);
 
 #endif

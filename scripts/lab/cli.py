@@ -70,6 +70,12 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
         help="from each card to the switch (%(default)s)")
     add("--personality", choices=options.PERSONALITIES,
         help="what the cards claim to be (%(default)s)")
+    add("--profile", choices=options.PROFILES,
+        help="which card and firmware (%(default)s)")
+    add("--seed", type=_at_least(0), metavar="N",
+        help="unless 0, vary the cards' figures and timing (%(default)s)")
+    add("--vectors", type=_at_least(1), metavar="N",
+        help="MSI-X vectors of each card (128)")
     add("--bare", action="store_true",
         help="give the cards no BlueFlame and no clock for user space")
     add("--iommu", action="store_true", help="add a strict virtual IOMMU")

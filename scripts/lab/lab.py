@@ -87,7 +87,10 @@ class Lab:
 
     def bring_up(self, limit: float = 300, driver: str | None = None) -> None:
         """Load a driver on every node, and let opensm activate the ports."""
-        self._driver = driver or self.options.driver
+        driver = driver or self.options.driver
+        if driver != self._driver:
+            self.model.allow_for(driver)
+        self._driver = driver
         self.run_everywhere(f"lab-driver load {self._driver}", limit)
         if self.options.needs_sm:
             self.run_everywhere('[ "$CX3LAB_NODE" != node1 ] || lab-sm start\n'

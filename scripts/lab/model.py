@@ -17,17 +17,29 @@ from .root import Root
 ANSWER_SECONDS = 30
 RULE_BROKEN_STATUS = 3
 
+_LIBMLX4 = ("user:unstamped", "user:zero-length", "user:leftovers",
+            "user:late-blueflame", "user:oversized")
+_MLX4 = ("upper-bits", "dummy-ring", "low-uars", "early-header", "unstamped",
+         "zero-length", *_LIBMLX4)
+# With no driver chosen, the guest may load either.
+ALLOWANCES = {"cx3": ("upper-bits", *_LIBMLX4), "mlx4": _MLX4, "none": _MLX4}
+
 
 def model_arguments(options: Options) -> list[str]:
     arguments = ["--cards", str(options.cards),
                  "--cables", str(options.cables),
-                 "--personality", options.personality]
+                 "--personality", options.personality,
+                 "--profile", options.profile,
+                 "--seed", str(options.seed),
+                 "--allow", ",".join(ALLOWANCES[options.driver])]
     if options.ports:
         arguments += ["--ports", str(options.ports)]
     if options.bare:
         arguments.append("--bare")
     if options.intx:
         arguments += ["--msix-vectors", "0"]
+    elif options.vectors:
+        arguments += ["--msix-vectors", str(options.vectors)]
     return arguments
 
 
@@ -69,6 +81,9 @@ class Model:
         if done.returncode:
             raise LabError(f"{title}: {done.stderr.strip()}")
         return done.stdout
+
+    def allow_for(self, driver: str) -> None:
+        self.control("allow", ",".join(ALLOWANCES[driver]))
 
     def query(self, *arguments: str) -> Any:
         return json.loads(self.control("--json", *arguments))

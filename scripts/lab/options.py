@@ -8,6 +8,7 @@ DRIVERS = ("cx3", "mlx4", "none")
 DEBIAN_KERNELS = ("lts", "latest", "rt")
 KERNELS = (*DEBIAN_KERNELS, "debug", "debug-rt", "kcsan")
 PERSONALITIES = ("infiniband", "vpi", "mixed", "ethernet", "virtual-function")
+PROFILES = ("connectx2", "connectx3", "connectx3-full", "connectx3-pro")
 ACCELERATORS = ("tcg", "kvm")
 
 
@@ -29,6 +30,9 @@ class Options:
     ports: int | None = None
     cables: int = 1
     personality: str = "infiniband"
+    profile: str = "connectx3"
+    seed: int = 0
+    vectors: int | None = None
     bare: bool = False
     iommu: bool = False
     intx: bool = False

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The commands that start and stop firmware, and describe the card. */
 #include <cx3/mcg.h>
-#include "icm.h"
+#include "qp.h"
 
 #define MAX_LOG_UAR_SIZE	4
+#define DEMUX_SIZE		0x100
 
 enum cx3_status cmd_query_fw(struct card *card, struct command *command)
 {
@@ -92,12 +93,36 @@ static void read_layout(struct card *card, const struct cx3_hca_config *config)
 	place(card, CX3_ICM_MCG, config->mcg, be32_get_bits(config->mcg_table, CX3_HCA_LOG_MCGS));
 	place(card, CX3_ICM_MTT, config->mtt, card->profile->tables[CX3_ICM_MTT].log_max);
 	place(card, CX3_ICM_CMPT, config->cmpt, card->profile->tables[CX3_ICM_CMPT].log_max);
+	if (uses_system_eqs(config))
+		tables[CX3_ICM_EQC].count = be32_get_bits(config->system_eqs, CX3_CAP_SYSTEM_EQS);
 	tables[CX3_ICM_MCG].entry_size = BIT(be32_get_bits(config->log_mcg_entry_size,
 							   GENMASK(4, 0)));
 	tables[CX3_ICM_RDMARC].entry_size <<= log_count(config->rdmarc) & GENMASK(2, 0);
 	/* A driver that never answers reads may leave this table out. */
 	if (!config->rdmarc)
 		tables[CX3_ICM_RDMARC].entry_size = 0;
+}
+
+static bool turns_on_too_much(const struct profile *profile, const struct cx3_hca_config *config)
+{
+	const struct {
+		__be32 word;
+		u32 option;
+		u64 capability;
+	} features[] = {
+		{ config->options, CX3_HCA_CHECKSUM, CX3_CAP_CHECKSUM },
+		{ config->options, CX3_HCA_COUNTERS, CX3_CAP_COUNTERS },
+		{ config->entry_format, CX3_HCA_WIDE_CQE, CX3_CAP_WIDE_CQE },
+		{ config->entry_format, CX3_HCA_WIDE_EQE, CX3_CAP_WIDE_EQE },
+		{ config->mcg_table, CX3_HCA_STEERING, CX3_CAP_MULTICAST_STEERING },
+		{ config->mpt_table, CX3_HCA_WINDOWS, CX3_CAP_WINDOWS },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(features); i++)
+		if (be32_to_cpu(features[i].word) & features[i].option &&
+		    !(profile->flags & features[i].capability))
+			return true;
+	return uses_system_eqs(config) && be32_to_cpu(config->system_eqs) != profile->system_eqs;
 }
 
 static enum cx3_status check_options(struct card *card, const struct cx3_hca_config *config)
@@ -114,6 +139,8 @@ static enum cx3_status check_options(struct card *card, const struct cx3_hca_con
 		fault = "the multicast entry size is out of range";
 	else if (BIT(be32_get_bits(config->log_mcg_buckets, GENMASK(4, 0))) > groups->count)
 		fault = "there are more multicast buckets than entries";
+	else if (turns_on_too_much(card->profile, config))
+		fault = "it turns on what the card does not offer";
 	return fault ? refuse(card, CX3_STATUS_BAD_PARAMETER, "hca-options", "%s", fault) :
 		       CX3_STATUS_OK;
 }
@@ -143,6 +170,35 @@ enum cx3_status cmd_query_hca(struct card *card, struct command *command)
 	return CX3_STATUS_OK;
 }
 
+enum cx3_status cmd_query_func(struct card *card, struct command *command)
+{
+	struct cx3_function_info *info = command_output(command, sizeof(*info));
+
+	info->first_eq = cpu_to_be16(SYSTEM_FIRST_EQ);
+	info->eq_limit = cpu_to_be16(SYSTEM_EQ_LIMIT);
+	info->uars = cpu_to_be32(SYSTEM_RESERVED_UARS);
+	return CX3_STATUS_OK;
+}
+
+/* Firmware answers no subnet packet by itself, which a page of zeros says. */
+enum cx3_status cmd_mad_demux(struct card *card, struct command *command)
+{
+	static const u8 settings[DEMUX_SIZE];
+
+	if (command->op_modifier == CX3_OP_DEMUX_QUERY) {
+		command_output(command, sizeof(settings));
+		return CX3_STATUS_OK;
+	}
+	if (command->op_modifier != CX3_OP_DEMUX_CONFIGURE)
+		return CX3_STATUS_UNSUPPORTED;
+	if (!command_fetch(card, command, sizeof(settings)))
+		return CX3_STATUS_BAD_PARAMETER;
+	if (memcmp(command->input, settings, sizeof(settings)) != 0)
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "mad-demux",
+			      "the settings differ from those that were queried");
+	return CX3_STATUS_OK;
+}
+
 enum cx3_status cmd_close_hca(struct card *card, struct command *command)
 {
 	u32 qps = g_hash_table_size(card->qps), cqs = g_hash_table_size(card->cqs);
@@ -152,6 +208,13 @@ enum cx3_status cmd_close_hca(struct card *card, struct command *command)
 		violation(card, "teardown-order",
 			  "CLOSE_HCA with %u QPs, %u CQs, %u SRQs and %u EQs left", qps, cqs,
 			  srqs, eqs);
+	if (card->special_base)
+		violation(card, "teardown-order", "CLOSE_HCA with special QPs at %#x",
+			  card->special_base);
+	for (unsigned int number = 1; number <= card->node.port_count; number++)
+		if (port_is_open(&card->node.ports[number]))
+			violation(card, "teardown-order", "CLOSE_HCA with port %u open", number);
+	mcast_check_empty(card);
 	card_close(card);
 	card->state = FIRMWARE_RUNNING;
 	return CX3_STATUS_OK;

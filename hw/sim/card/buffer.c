@@ -14,10 +14,16 @@ bool buffer_open(struct buffer *buffer, struct card *card, const struct cx3_buff
 	u32 shift = CX3_PAGE_SHIFT + be32_get_bits(ref->page, CX3_BUFFER_LOG_PAGE);
 	size_t count;
 
-	*buffer = (struct buffer) { card, NULL, shift, first_offset };
+	*buffer = (struct buffer) {
+		.card = card,
+		.first_entry = entry,
+		.page_shift = shift,
+		.first_offset = first_offset,
+	};
 	if (shift > MAX_PAGE_SHIFT)
 		return refuse(card, false, "translation-entry", "pages of 2^%u bytes", shift);
 	count = DIV_ROUND_UP(first_offset + size, BIT_ULL(shift));
+	buffer->page_count = count;
 	buffer->pages = g_new(u64, count);
 	for (size_t i = 0; i < count; i++) {
 		if (!icm_translate(card, entry + i, shift, &buffer->pages[i])) {
@@ -31,6 +37,22 @@ bool buffer_open(struct buffer *buffer, struct card *card, const struct cx3_buff
 void buffer_close(struct buffer *buffer)
 {
 	g_clear_pointer(&buffer->pages, g_free);
+}
+
+void buffer_check_translations(const struct buffer *buffer, const char *kind, u32 number)
+{
+	for (size_t i = 0; i < buffer->page_count; i++) {
+		u64 entry = buffer->first_entry + i;
+		__be64 value = 0;
+
+		icm_load(buffer->card, CX3_ICM_MTT, entry, &value, sizeof(value));
+		if (be64_to_cpu(value) != (buffer->pages[i] | CX3_MTT_PRESENT)) {
+			violation(buffer->card, "translation-changed",
+				  "MTT entry %#lx of live %s %#x now holds %#lx", entry, kind, number,
+				  be64_to_cpu(value));
+			return;
+		}
+	}
 }
 
 /* The bus address of @offset. Shortens *@length to the end of that page. */
@@ -94,10 +116,20 @@ bool ring_open(struct ring *ring, struct card *card, const struct cx3_buffer_ref
 	return false;
 }
 
+static size_t entry_offset(const struct ring *ring, u64 count)
+{
+	return ((count & (ring->size - 1)) + 1) * ring->stride - ENTRY_SIZE;
+}
+
+bool ring_get(const struct ring *ring, u64 count, void *entry)
+{
+	return buffer_read(&ring->buffer, entry_offset(ring, count), entry, ENTRY_SIZE);
+}
+
 bool ring_put(const struct ring *ring, u64 count, const void *entry)
 {
-	size_t slot_end = ((count & (ring->size - 1)) + 1) * ring->stride, length = ENTRY_SIZE;
-	u64 address = buffer_span(&ring->buffer, slot_end - ENTRY_SIZE, &length);
+	size_t length = ENTRY_SIZE;
+	u64 address = buffer_span(&ring->buffer, entry_offset(ring, count), &length);
 	u8 last = ((const u8 *)entry)[ENTRY_SIZE - 1] | (count & ring->size ? ENTRY_OWNER : 0);
 
 	return card_write(ring->buffer.card, address, entry, ENTRY_SIZE - 1) &&

@@ -12,6 +12,8 @@
 struct buffer {
 	struct card *card;
 	u64 *pages;
+	size_t page_count;
+	u64 first_entry;
 	u32 page_shift;
 	u32 first_offset;
 };
@@ -19,6 +21,10 @@ struct buffer {
 bool buffer_open(struct buffer *buffer, struct card *card, const struct cx3_buffer_ref *ref,
 		 u32 first_offset, size_t size);
 void buffer_close(struct buffer *buffer);
+
+/* For a queue that is being taken back: its MTT entries must have lasted so long. */
+void buffer_check_translations(const struct buffer *buffer, const char *kind, u32 number);
+
 bool buffer_read(const struct buffer *buffer, size_t offset, void *to, size_t length);
 
 struct ring {
@@ -33,11 +39,18 @@ bool ring_open(struct ring *ring, struct card *card, const struct cx3_buffer_ref
 
 /* Writes entry number @count, with the owner bit for its lap, and that last. */
 bool ring_put(const struct ring *ring, u64 count, const void *entry);
+bool ring_get(const struct ring *ring, u64 count, void *entry);
 
 /* The full value of a consumer counter, from its low 24 bits. */
 static inline u64 ring_consumer(u64 producer, u32 low_bits)
 {
 	return producer - ((producer - low_bits) & CX3_24_BITS);
+}
+
+/* No ring is large enough for its consumer to lag by half the counter's range. */
+static inline bool ring_is_ahead(u64 producer, u32 low_bits)
+{
+	return (producer - low_bits) & BIT(23);
 }
 
 #endif

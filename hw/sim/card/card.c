@@ -2,6 +2,7 @@
 /* A card's life: creation, reset and access to host memory. */
 #include "cq.h"
 #include "eq.h"
+#include "job.h"
 #include "qp.h"
 
 #define CLASS_INFINIBAND	0x020700
@@ -51,6 +52,8 @@ void card_close(struct card *card)
 	g_hash_table_remove_all(card->cqs);
 	g_hash_table_remove_all(card->eqs);
 	g_hash_table_remove_all(card->groups);
+	g_hash_table_remove_all(card->cached_keys);
+	g_hash_table_remove_all(card->blueflame);
 	card->special_base = 0;
 	memset(card->icm.tables, 0, sizeof(card->icm.tables));
 	memset(&card->config, 0, sizeof(card->config));
@@ -65,8 +68,10 @@ void card_reset(struct card *card)
 {
 	card_close(card);
 	g_hash_table_remove_all(card->icm.pages);
-	card->icm = (struct icm) { .pages = card->icm.pages };
+	g_hash_table_remove_all(card->icm.lent);
+	card->icm = (struct icm) { .pages = card->icm.pages, .lent = card->icm.lent };
 	card->state = FIRMWARE_BOOT;
+	card->dead = false;
 }
 
 static GHashTable *object_table(void *free_object)
@@ -78,7 +83,7 @@ struct card *card_new(struct fabric *fabric, const struct card_config *config)
 {
 	const bool is_virtual = config->personality == PERSONALITY_VIRTUAL_FUNCTION;
 	const struct pci_identity identity = {
-		.device_id = is_virtual ? CX3_DEVICE_CX3_VF : CX3_DEVICE_CX3,
+		.device_id = is_virtual ? CX3_DEVICE_CX3_VF : config->profile->device_id,
 		.class_code = config->personality == PERSONALITY_ETHERNET ? CLASS_ETHERNET :
 									    CLASS_INFINIBAND,
 		.serial_number = config->guid,
@@ -88,16 +93,24 @@ struct card *card_new(struct fabric *fabric, const struct card_config *config)
 	struct card *card = g_new0(struct card, 1);
 
 	card->loop = fabric_loop(fabric);
-	card->profile = &connectx3_profile;
+	card->profile = g_memdup2(config->profile, sizeof(*config->profile));
+	if (config->seed) {
+		card->random = g_rand_new_with_seed(config->seed);
+		profile_vary(card->profile, card->random);
+	}
 	card->personality = config->personality;
 	card->bare = config->bare;
+	card->allowed = config->allowed;
 	card->state = FIRMWARE_BOOT;
 	card->icm.pages = object_table(NULL);
+	card->icm.lent = object_table(g_free);
 	card->eqs = object_table(eq_free);
 	card->cqs = object_table(cq_free);
 	card->srqs = object_table(srq_free);
 	card->qps = object_table(qp_free);
 	card->groups = object_table(g_free);
+	card->cached_keys = object_table(g_free);
+	card->blueflame = object_table(g_free);
 	card->pci = pci_function_new(config->name, &identity, &register_ops, card);
 	card->node = (struct node) {
 		.ops = &card_node_ops,
@@ -112,16 +125,27 @@ struct card *card_new(struct fabric *fabric, const struct card_config *config)
 
 void card_free(struct card *card)
 {
+	job_cancel_all(card);
 	card_reset(card);
 	fabric_remove_card(&card->node);
 	pci_function_free(card->pci);
+	g_hash_table_unref(card->blueflame);
+	g_hash_table_unref(card->cached_keys);
 	g_hash_table_unref(card->groups);
 	g_hash_table_unref(card->qps);
 	g_hash_table_unref(card->srqs);
 	g_hash_table_unref(card->cqs);
 	g_hash_table_unref(card->eqs);
 	g_hash_table_unref(card->icm.pages);
+	g_hash_table_unref(card->icm.lent);
+	g_clear_pointer(&card->random, g_rand_free);
+	g_free(card->profile);
 	g_free(card);
+}
+
+void card_allow(struct card *card, struct allowances allowed)
+{
+	card->allowed = allowed;
 }
 
 struct node *card_node(struct card *card)

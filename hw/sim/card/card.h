@@ -19,19 +19,22 @@ enum firmware_state {
 	FIRMWARE_OPEN		= BIT(2),
 };
 
-/* A doorbell that has been written only in part. */
-struct partial_dword {
-	u8 bytes[4];
-	u8 written;
+struct command_register {
+	struct cx3_hcr hcr;
+	u8 written;		/* a bit for each dword, since the last command */
+	bool status_unread;
+	bool overtaken;		/* the next read returns @last_control */
+	u32 last_control;
 };
 
 struct registers {
 	bool owned;
 	bool reset_locked;
+	unsigned int reset_polls;
 	bool was_reset;
-	struct cx3_hcr hcr;
+	u64 quiet_until;
+	struct command_register command;
 	__be32 arm_first_half[UAR_AREA_SIZE / CX3_PAGE_SIZE];
-	struct partial_dword blueflame[UAR_AREA_SIZE / BLUEFLAME_BUFFER_SIZE];
 };
 
 struct icm_table {
@@ -45,6 +48,7 @@ struct icm {
 	u64 aux_pages;
 	u64 aux_pages_wanted;
 	GHashTable *pages;	/* ICM page number to bus address, plus one */
+	GHashTable *lent;	/* by bus address */
 	struct icm_table tables[CX3_ICM_TABLES];
 };
 
@@ -59,12 +63,15 @@ struct card {
 	struct node node;
 	struct loop *loop;
 	struct pci_function *pci;
-	const struct profile *profile;
+	struct profile *profile;
 	enum personality personality;
 	bool bare;
+	struct allowances allowed;
+	GRand *random;		/* NULL unless the card varies its behaviour */
 
 	struct registers regs;
 	enum firmware_state state;
+	GQueue jobs;
 	struct icm icm;
 	struct cx3_hca_config config;
 
@@ -74,6 +81,8 @@ struct card {
 	GHashTable *srqs;
 	GHashTable *qps;
 	GHashTable *groups;
+	GHashTable *cached_keys;
+	GHashTable *blueflame;
 
 	struct eq *event_route[CX3_EVENT_TYPES];
 	u32 special_base;	/* 0 while firmware runs QP0 and QP1 */
@@ -82,12 +91,22 @@ struct card {
 	u32 diag[CX3_DIAG_COUNTERS];
 	u32 port_diag[CX3_MAX_PORTS][CX3_DIAG_COUNTERS];
 	u64 commands;
+
+	bool dead;		/* from a fatal error until a reset */
+	struct command_fault command_fault;
+	enum cx3_opcode last_faulted;
+	u32 interrupts_to_lose;
 };
 
 #define violation(card, ...)	log_violation((card)->node.name, __VA_ARGS__)
 
 /* Reports a broken rule, and yields the command status for it. */
 #define refuse(card, status, ...)	(violation(card, __VA_ARGS__), (status))
+
+static inline bool card_allows(const struct card *card, enum allowance allowance)
+{
+	return card->allowed.everywhere & BIT(allowance);
+}
 
 static inline void *object_find(GHashTable *table, u32 index)
 {
@@ -108,6 +127,19 @@ static inline void object_remove(GHashTable *table, u32 index)
 static inline bool card_has_option(const struct card *card, u32 option)
 {
 	return be32_to_cpu(card->config.options) & option;
+}
+
+static inline bool uses_system_eqs(const struct cx3_hca_config *config)
+{
+	return (be64_to_cpu(config->eqc) & CX3_HCA_LOG_COUNT) == CX3_HCA_LOG_SYSTEM_EQS;
+}
+
+static inline bool is_queue_uar(const struct card *card, u32 uar)
+{
+	bool low = card->profile->system_eqs && card_allows(card, ALLOW_LOW_UARS);
+
+	return uar >= (low ? SYSTEM_RESERVED_UARS : CX3_FIRST_QUEUE_UAR) &&
+	       uar < BIT(be32_get_bits(card->config.uar, CX3_HCA_LOG_UARS));
 }
 
 /* Both report an access that the host has not allowed. */

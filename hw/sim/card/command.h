@@ -18,9 +18,11 @@ struct command {
 
 typedef enum cx3_status command_handler(struct card *card, struct command *command);
 
-/* Runs the command that the register holds, and reports its completion. */
-void hcr_run(struct card *card);
 command_handler firmware_run;
+
+/* "an unknown command", and 0, if firmware has none. */
+const char *command_name(enum cx3_opcode opcode);
+size_t command_input_size(enum cx3_opcode opcode);
 
 /* Reads the input mailbox. firmware_run() does so for those of a fixed size. */
 bool command_fetch(struct card *card, struct command *command, size_t size);
@@ -39,6 +41,7 @@ void command_return_context(struct command *command, const void *context, size_t
 /* boot.c */
 command_handler cmd_query_fw, cmd_run_fw, cmd_mod_stat_cfg, cmd_query_dev_cap;
 command_handler cmd_query_adapter, cmd_init_hca, cmd_query_hca, cmd_close_hca;
+command_handler cmd_query_func, cmd_mad_demux;
 /* icm.c */
 command_handler cmd_map_fa, cmd_unmap_fa, cmd_set_icm_size, cmd_map_icm_aux;
 command_handler cmd_unmap_icm_aux, cmd_map_icm, cmd_unmap_icm, cmd_write_mtt;
@@ -53,6 +56,8 @@ command_handler cmd_sw2hw_cq, cmd_hw2sw_cq, cmd_query_cq, cmd_modify_cq;
 command_handler cmd_sw2hw_srq, cmd_hw2sw_srq, cmd_query_srq, cmd_arm_srq;
 /* region.c */
 command_handler cmd_sw2hw_mpt, cmd_hw2sw_mpt, cmd_query_mpt;
+/* key_cache.c */
+command_handler cmd_sync_tpt;
 /* qp_modify.c */
 command_handler cmd_conf_special_qp, cmd_create_qp, cmd_modify_qp, cmd_reset_qp, cmd_query_qp;
 /* mcast.c */

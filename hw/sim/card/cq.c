@@ -3,6 +3,8 @@
 #include "cq.h"
 #include "eq.h"
 
+#define FIRST_ARM_SEQUENCE	1
+
 void cq_free(struct cq *cq)
 {
 	timer_stop(&cq->moderation);
@@ -21,6 +23,7 @@ static void cq_fire(struct cq *cq)
 	timer_stop(&cq->moderation);
 	cq->held_back = 0;
 	cq->armed = 0;
+	cq->has_fired = true;
 	cq->fired_sequence = cq->armed_sequence;
 	eq_post(cq->eq, &eqe);
 }
@@ -44,7 +47,22 @@ static u64 cq_unconsumed(struct cq *cq)
 {
 	u32 record = card_read_record(cq->card, be64_to_cpu(cq->context.record), cq->producer);
 
+	if (ring_is_ahead(cq->producer, record))
+		return refuse(cq->card, 0, "cq-record",
+			      "CQ %#x has had %lu entries, yet %u were consumed", cq->number,
+			      cq->producer, record & CX3_24_BITS);
 	return cq->producer - ring_consumer(cq->producer, record);
+}
+
+bool cq_holds(struct cq *cq, u32 qpn)
+{
+	u64 unconsumed = MIN(cq_unconsumed(cq), cq->ring.size);
+	struct cx3_cqe cqe;
+
+	for (u64 count = cq->producer - unconsumed; count != cq->producer; count++)
+		if (ring_get(&cq->ring, count, &cqe) && be32_get_bits(cqe.qpn, CX3_24_BITS) == qpn)
+			return true;
+	return false;
 }
 
 static bool cq_break(struct cq *cq, u32 status, u32 syndrome)
@@ -107,6 +125,13 @@ void cq_doorbell(struct card *card, u32 uar, u32 command, u32 consumer)
 		violation(card, "cq-doorbell", "%#x on UAR page %u fits no CQ", command, uar);
 		return;
 	}
+	/* Later on, a number may be wrong just because its thread was held up. */
+	if (!cq->has_fired && sequence != FIRST_ARM_SEQUENCE)
+		violation(card, "cq-doorbell", "the first arm of CQ %#x has the sequence number %u",
+			  cq->number, sequence);
+	if (ring_is_ahead(cq->producer, consumer))
+		violation(card, "cq-doorbell", "CQ %#x has had %lu entries, yet was armed at %u",
+			  cq->number, cq->producer, consumer & CX3_24_BITS);
 	/* The event for this arm is on its way already. */
 	if (sequence == cq->fired_sequence)
 		return;
@@ -155,6 +180,10 @@ enum cx3_status cmd_sw2hw_cq(struct card *card, struct command *command)
 	if (be64_to_cpu(context->record) % sizeof(struct cx3_cq_record))
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "cq-context",
 			      "the doorbell record is not aligned");
+	if (!is_queue_uar(card, be32_get_bits(context->size_uar, CX3_CQC_UAR)))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "cq-context",
+			      "CQ %#x: UAR page %u is out of range", command->modifier,
+			      be32_get_bits(context->size_uar, CX3_CQC_UAR));
 	eq = named_eq(card, context);
 	if (!eq || !open_ring(card, &ring, context, 0))
 		return CX3_STATUS_BAD_PARAMETER;
@@ -205,6 +234,7 @@ enum cx3_status cmd_hw2sw_cq(struct card *card, struct command *command)
 	if (cq->users)
 		return refuse(card, CX3_STATUS_BUSY, "teardown-order", "CQ %#x is in use",
 			      cq->number);
+	buffer_check_translations(&cq->ring.buffer, "CQ", cq->number);
 	object_remove(card->cqs, cq->number);
 	return CX3_STATUS_OK;
 }
@@ -226,6 +256,7 @@ static enum cx3_status cq_resize(struct cq *cq, const struct cx3_cq_context *con
 	/* Software may move the unread entries up by one. */
 	cq->solicited_end += cq_unconsumed(cq) > cq->producer - cq->solicited_end;
 	ring_put(&cq->ring, cq->producer++, &marker);
+	buffer_check_translations(&cq->ring.buffer, "CQ", cq->number);
 	buffer_close(&cq->ring.buffer);
 	cq->ring = ring;
 	cq->context.page_offset = context->page_offset;

@@ -20,6 +20,7 @@ struct cq {
 	u8 armed;		/* the arm command, or 0 */
 	u8 armed_sequence;
 	u8 fired_sequence;
+	bool has_fired;
 	u16 held_back;		/* CQEs whose event moderation delays */
 	struct timer moderation;
 	u64 resizes;
@@ -29,6 +30,10 @@ void cq_free(struct cq *cq);
 
 /* False if the CQ has overrun, or cannot be written. */
 bool cq_complete(struct cq *cq, struct cx3_cqe *cqe, bool solicited);
+
+/* Whether software has yet to consume a completion of this QP. */
+bool cq_holds(struct cq *cq, u32 qpn);
+
 void cq_doorbell(struct card *card, u32 uar, u32 command, u32 consumer);
 
 #endif

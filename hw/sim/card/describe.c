@@ -94,7 +94,14 @@ struct json_object *card_describe(struct card *card)
 
 	add_string(object, "firmware", card->state == FIRMWARE_BOOT ? "boot" :
 				       card->state == FIRMWARE_RUNNING ? "running" : "open");
+	add_number(object, "dead", card->dead);
 	add_number(object, "commands", card->commands);
+	add_number(object, "commands_outstanding", card->jobs.length);
+	add_number(object, "commands_until_fault", card->command_fault.countdown);
+	if (card->last_faulted)
+		add_string(object, "last_faulted_command", command_name(card->last_faulted));
+	add_number(object, "interrupts_to_lose", card->interrupts_to_lose);
+	add_number(object, "keys", g_hash_table_size(card->cached_keys));
 	add_number(object, "icm_pages", g_hash_table_size(card->icm.pages));
 	add_number(object, "rnr_naks_sent", card->diag[CX3_DIAG_RQ_RNR]);
 	add_number(object, "timeouts", card->diag[CX3_DIAG_SQ_TIMEOUTS]);

@@ -16,7 +16,9 @@ static void eq_interrupt(struct eq *eq)
 		return;
 	if (eq->state == CX3_EQ_ARMED)
 		eq->state = CX3_EQ_FIRED;
-	if (pci_msix_enabled(pci))
+	if (eq->card->interrupts_to_lose)
+		eq->card->interrupts_to_lose--;
+	else if (pci_msix_enabled(pci))
 		pci_raise_msix(pci, be32_get_bits(eq->context.vector, CX3_EQC_VECTOR));
 	else
 		pci_set_intx(pci, true);
@@ -28,7 +30,7 @@ void eq_post(struct eq *eq, const struct cx3_eqe *eqe)
 
 	if (eq->overrun)
 		return;
-	if (checked && eq->producer - eq->consumer >= eq->ring.size - 1) {
+	if (checked && eq_is_full(eq)) {
 		eq->overrun = true;
 		eq->card->diag[CX3_DIAG_EQ_OVERRUNS]++;
 		violation(eq->card, "eq-overrun", "EQ %u is full, at %u entries", eq->number,
@@ -45,6 +47,12 @@ void eq_doorbell(struct card *card, u32 number, u32 value)
 
 	if (!eq) {
 		card->diag[CX3_DIAG_BAD_DOORBELLS]++;
+		violation(card, "eq-doorbell", "EQ %u is not firmware's", number);
+		return;
+	}
+	if (ring_is_ahead(eq->producer, value)) {
+		violation(card, "eq-doorbell", "EQ %u has had %lu events, yet %u were consumed",
+			  number, eq->producer, value & CX3_24_BITS);
 		return;
 	}
 	eq->consumer = ring_consumer(eq->producer, value);
@@ -67,21 +75,37 @@ void event_raise_for(struct card *card, enum cx3_event_type type, u32 number)
 	event_raise(card, &eqe);
 }
 
+/* A UAR page of firmware's takes its EQs with it. */
+static bool is_for_software(const struct card *card, u32 number)
+{
+	if (uses_system_eqs(&card->config))
+		return number >= SYSTEM_FIRST_EQ && number < SYSTEM_EQ_LIMIT;
+	return number / CX3_EQS_PER_UAR >= card->profile->reserved_uars;
+}
+
 enum cx3_status cmd_sw2hw_eq(struct card *card, struct command *command)
 {
 	const struct cx3_eq_context *context = command_input(command);
 	enum cx3_eq_state state = be32_get_bits(context->flags, CX3_EQC_STATE);
 	enum cx3_status status = icm_admit(card, CX3_ICM_EQC, command->modifier);
+	u32 vector = be32_get_bits(context->vector, CX3_EQC_VECTOR);
 	struct ring ring;
 	struct eq *eq;
 
 	if (status)
 		return status;
+	if (!is_for_software(card, command->modifier))
+		return refuse(card, CX3_STATUS_RESERVED_OBJECT, "object-number",
+			      "EQ %u belongs to firmware", command->modifier);
 	if (object_find(card->eqs, command->modifier))
 		return refuse(card, CX3_STATUS_WRONG_OWNER, "object-owner",
 			      "EQ %u was handed over twice", command->modifier);
 	if (state < CX3_EQ_ARMED || state > CX3_EQ_ALWAYS_ARMED)
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "eq-context", "state %#x", state);
+	if (pci_msix_enabled(card->pci) && vector >= pci_vector_count(card->pci))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "eq-context",
+			      "EQ %u names vector %u of %u", command->modifier, vector,
+			      pci_vector_count(card->pci));
 	if (!ring_open(&ring, card, &context->buffer,
 		       be32_to_cpu(context->page_offset) & CX3_EQC_PAGE_OFFSET,
 		       be32_get_bits(context->size, CX3_EQC_LOG_SIZE),
@@ -137,6 +161,7 @@ enum cx3_status cmd_hw2sw_eq(struct card *card, struct command *command)
 	if (users)
 		return refuse(card, CX3_STATUS_BUSY, "teardown-order",
 			      "EQ %u still serves CQs or event types", eq->number);
+	buffer_check_translations(&eq->ring.buffer, "EQ", eq->number);
 	object_remove(card->eqs, eq->number);
 	return CX3_STATUS_OK;
 }

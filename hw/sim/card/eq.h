@@ -17,6 +17,11 @@ struct eq {
 	unsigned int cqs;
 };
 
+static inline bool eq_is_full(const struct eq *eq)
+{
+	return eq->producer - eq->consumer >= eq->ring.size - 1;
+}
+
 void eq_free(struct eq *eq);
 void eq_post(struct eq *eq, const struct cx3_eqe *eqe);
 void eq_doorbell(struct card *card, u32 number, u32 value);

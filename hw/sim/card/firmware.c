@@ -45,6 +45,8 @@ static const struct command_type command_types[] = {
 	{ NAMED(INIT_HCA), RUNNING, cmd_init_hca, sizeof(struct cx3_hca_config) },
 	{ NAMED(QUERY_HCA), STARTED, cmd_query_hca, 0 },
 	{ NAMED(CLOSE_HCA), OPEN, cmd_close_hca, 0 },
+	{ NAMED(QUERY_FUNC), OPEN, cmd_query_func, 0 },
+	{ NAMED(MAD_DEMUX), OPEN, cmd_mad_demux, 0 },
 	{ NAMED(NOP), STARTED, cmd_succeed, 0 },
 
 	{ NAMED(SET_PORT), OPEN, cmd_set_port, sizeof(struct cx3_set_port) },
@@ -64,8 +66,7 @@ static const struct command_type command_types[] = {
 	{ NAMED(HW2SW_MPT), OPEN, cmd_hw2sw_mpt, 0 },
 	{ NAMED(QUERY_MPT), OPEN, cmd_query_mpt, 0 },
 	{ NAMED(WRITE_MTT), OPEN, cmd_write_mtt, 0 },
-	/* Regions are looked up in ICM at each use, so no cache needs dropping. */
-	{ NAMED(SYNC_TPT), OPEN, cmd_succeed, 0 },
+	{ NAMED(SYNC_TPT), OPEN, cmd_sync_tpt, 0 },
 
 	{ NAMED(SW2HW_CQ), OPEN, cmd_sw2hw_cq, sizeof(struct cx3_cq_context) },
 	{ NAMED(HW2SW_CQ), OPEN, cmd_hw2sw_cq, 0 },
@@ -96,19 +97,59 @@ static const struct command_type command_types[] = {
 	{ NAMED(WRITE_MCG), OPEN, cmd_write_mcg, 0 },
 };
 
+static const struct command_type *type_of(enum cx3_opcode opcode)
+{
+	for (int i = 0; i < ARRAY_SIZE(command_types); i++)
+		if (command_types[i].opcode == opcode)
+			return &command_types[i];
+	return NULL;
+}
+
+const char *command_name(enum cx3_opcode opcode)
+{
+	return type_of(opcode) ? type_of(opcode)->name : "an unknown command";
+}
+
+size_t command_input_size(enum cx3_opcode opcode)
+{
+	return type_of(opcode) ? type_of(opcode)->input_size : 0;
+}
+
+enum cx3_opcode command_by_name(const char *name)
+{
+	for (int i = 0; i < ARRAY_SIZE(command_types); i++)
+		if (!g_ascii_strcasecmp(name, command_types[i].name))
+			return command_types[i].opcode;
+	return 0;
+}
+
+static bool is_offered(const struct profile *profile, enum cx3_opcode opcode)
+{
+	switch (opcode) {
+	case CX3_CMD_QUERY_FUNC:
+		return profile->system_eqs;
+	case CX3_CMD_MAD_DEMUX:
+		return profile->mad_demux;
+	case CX3_CMD_QUERY_IF_STAT:
+		return profile->flags & CX3_CAP_COUNTERS;
+	default:
+		return true;
+	}
+}
+
 enum cx3_status firmware_run(struct card *card, struct command *command)
 {
-	for (int i = 0; i < ARRAY_SIZE(command_types); i++) {
-		const struct command_type *type = &command_types[i];
+	const struct command_type *type = type_of(command->opcode);
 
-		if (type->opcode != command->opcode)
-			continue;
-		if (!(type->states & card->state))
-			return refuse(card, CX3_STATUS_WRONG_DEVICE_STATE, "command-order",
-				      "%s is not allowed now", type->name);
-		if (type->input_size && !command_fetch(card, command, type->input_size))
-			return CX3_STATUS_BAD_PARAMETER;
-		return type->run(card, command);
-	}
-	return CX3_STATUS_UNSUPPORTED;
+	if (!type)
+		return CX3_STATUS_UNSUPPORTED;
+	if (!is_offered(card->profile, type->opcode))
+		return refuse(card, CX3_STATUS_UNSUPPORTED, "not-offered",
+			      "this firmware does not offer %s", type->name);
+	if (!(type->states & card->state))
+		return refuse(card, CX3_STATUS_WRONG_DEVICE_STATE, "command-order",
+			      "%s is not allowed now", type->name);
+	if (type->input_size && !command_fetch(card, command, type->input_size))
+		return CX3_STATUS_BAD_PARAMETER;
+	return type->run(card, command);
 }

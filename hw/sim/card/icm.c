@@ -2,6 +2,7 @@
 /* The memory that the driver lends to firmware, and the tables in it. */
 #include <cx3/mr.h>
 #include "icm.h"
+#include "lent.h"
 
 #define AUX_BYTES_PER_PAGE	0x200000
 #define AUX_BASE_PAGES		16
@@ -103,6 +104,29 @@ enum cx3_status icm_admit(struct card *card, enum cx3_icm_table_id table, u64 in
 	return check_object(card, table, index);
 }
 
+/* Those that need memory from INIT_HCA until CLOSE_HCA. */
+static u64 reserved_entries(const struct card *card, enum cx3_icm_table_id id)
+{
+	return id == CX3_ICM_MCG ? card->icm.tables[id].count : card->profile->tables[id].reserved;
+}
+
+bool icm_admit_number(struct card *card, enum cx3_icm_table_id table, u32 number)
+{
+	if (icm_index(card, table, number) == (number & CX3_24_BITS) ||
+	    card_allows(card, ALLOW_UPPER_BITS))
+		return true;
+	return refuse(card, false, "object-number", "%s %#x has bits above its table's size",
+		      table_names[table], number & CX3_24_BITS);
+}
+
+bool icm_admit_pd(struct card *card, const char *kind, u32 number, u32 pd)
+{
+	if (pd >= card->profile->reserved_domains)
+		return true;
+	return refuse(card, false, "object-number", "%s %#x is in PD %u, which is firmware's", kind,
+		      number, pd);
+}
+
 /* The MTT's size is not declared, so only its reserved entries count. */
 static u64 table_end(const struct card *card, enum cx3_icm_table_id id)
 {
@@ -130,10 +154,12 @@ static const char *layout_fault(const struct card *card, enum cx3_icm_table_id i
 {
 	const struct table_limits *limits = &card->profile->tables[id];
 	const struct icm_table *table = &card->icm.tables[id];
+	u64 most = BIT_ULL(limits->log_max);
 
 	if (!table->entry_size)
 		return NULL;
-	if (table->count > BIT_ULL(limits->log_max) || table->count < limits->reserved)
+	if (table->count > (id == CX3_ICM_EQC ? MAX(most, card->profile->system_eqs) : most) ||
+	    table->count < limits->reserved)
 		return "has a size out of range";
 	if (table->base % table_alignment(card, id))
 		return "is not aligned";
@@ -144,13 +170,28 @@ static const char *layout_fault(const struct card *card, enum cx3_icm_table_id i
 	return NULL;
 }
 
+/* How much of a page only firmware writes. Of the MTT, that is the reserved entries. */
+static u32 private_length(const struct card *card, u64 page)
+{
+	u64 start = page << CX3_PAGE_SHIFT;
+
+	for (int id = 0; id < CX3_ICM_TABLES; id++)
+		if (id != CX3_ICM_MPT && start >= card->icm.tables[id].base &&
+		    start < table_end(card, id))
+			return MIN(table_end(card, id) - start, CX3_PAGE_SIZE);
+	return 0;
+}
+
 /* Whatever the host left in a new page of the MPT must not pass for a region. */
 static void adopt_page(struct card *card, u64 page)
 {
 	const __be32 flags = be32_encode_bits(CX3_MPT_SOFTWARE_OWNED, CX3_MPT_STATUS);
 	const struct icm_table *mpt = &card->icm.tables[CX3_ICM_MPT];
 	u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, CX3_ICM_MPT));
+	u64 bus;
 
+	if (private_length(card, page) && bus_address(card, page << CX3_PAGE_SHIFT, &bus))
+		lent_fill(card, bus, private_length(card, page));
 	for (u64 at = MAX(page << CX3_PAGE_SHIFT, mpt->base); at < end; at += mpt->entry_size)
 		icm_store(card, CX3_ICM_MPT, (at - mpt->base) / mpt->entry_size, &flags,
 			  sizeof(flags));
@@ -164,13 +205,11 @@ enum cx3_status icm_open(struct card *card)
 
 	for (int id = 0; id < CX3_ICM_TABLES && !status; id++) {
 		const char *fault = layout_fault(card, id);
-		u64 needed = id == CX3_ICM_MCG ? card->icm.tables[id].count :
-						 card->profile->tables[id].reserved;
 
 		if (fault)
 			return refuse(card, CX3_STATUS_BAD_PARAMETER, "icm-layout",
 				      "the %s table %s", table_names[id], fault);
-		for (u64 index = 0; index < needed && !status; index++)
+		for (u64 index = 0; index < reserved_entries(card, id) && !status; index++)
 			status = check_object(card, id, index);
 	}
 	g_hash_table_iter_init(&pages, card->icm.pages);
@@ -182,6 +221,18 @@ enum cx3_status icm_open(struct card *card)
 static u64 block_pages(const struct cx3_page_block *block)
 {
 	return BIT_ULL(be64_to_cpu(block->host) & CX3_BLOCK_LOG_PAGES);
+}
+
+/* This also bounds the work and the memory that one block can cost the model. */
+static bool is_reachable(struct card *card, const struct cx3_page_block *block)
+{
+	u64 host = be64_to_cpu(block->host) & CX3_BLOCK_ADDRESS;
+	u8 byte;
+
+	for (u64 left = block_pages(block); left; left--, host += CX3_PAGE_SIZE)
+		if (!card_read(card, host, &byte, sizeof(byte)))
+			return false;
+	return true;
 }
 
 /* Reads and checks a page list, and adds its pages to *@total. */
@@ -204,20 +255,40 @@ static enum cx3_status fetch_blocks(struct card *card, struct command *command, 
 		if ((host >> CX3_PAGE_SHIFT) % block_pages(&blocks[i]))
 			return refuse(card, CX3_STATUS_BAD_PARAMETER, "page-list",
 				      "block %#lx is not aligned to its size", host);
+		if (!is_reachable(card, &blocks[i]))
+			return CX3_STATUS_BAD_PARAMETER;
 	}
 	*total = pages;
 	return CX3_STATUS_OK;
 }
 
+static enum cx3_status map_area(struct card *card, struct command *command, u64 *total,
+				enum lent_use use)
+{
+	const struct cx3_page_block *blocks = command_input(command);
+	enum cx3_status status = fetch_blocks(card, command, total);
+
+	for (u32 i = 0; !status && i < command->modifier; i++) {
+		u64 host = be64_to_cpu(blocks[i].host) & CX3_BLOCK_ADDRESS;
+
+		for (u64 left = block_pages(&blocks[i]); left; left--, host += CX3_PAGE_SIZE) {
+			lent_take(card, host, use);
+			lent_fill(card, host, CX3_PAGE_SIZE);
+		}
+	}
+	return status;
+}
+
 enum cx3_status cmd_map_fa(struct card *card, struct command *command)
 {
-	return fetch_blocks(card, command, &card->icm.area_pages);
+	return map_area(card, command, &card->icm.area_pages, LENT_FIRMWARE_AREA);
 }
 
 enum cx3_status cmd_unmap_fa(struct card *card, struct command *command)
 {
 	if (card->icm.aux_pages)
 		violation(card, "teardown-order", "UNMAP_FA before UNMAP_ICM_AUX");
+	lent_return_all(card, LENT_FIRMWARE_AREA);
 	card_reset(card);
 	return CX3_STATUS_OK;
 }
@@ -231,7 +302,7 @@ enum cx3_status cmd_set_icm_size(struct card *card, struct command *command)
 
 enum cx3_status cmd_map_icm_aux(struct card *card, struct command *command)
 {
-	return fetch_blocks(card, command, &card->icm.aux_pages);
+	return map_area(card, command, &card->icm.aux_pages, LENT_AUXILIARY_AREA);
 }
 
 enum cx3_status cmd_unmap_icm_aux(struct card *card, struct command *command)
@@ -240,6 +311,8 @@ enum cx3_status cmd_unmap_icm_aux(struct card *card, struct command *command)
 		violation(card, "teardown-order", "UNMAP_ICM_AUX with %u pages of ICM mapped",
 			  g_hash_table_size(card->icm.pages));
 	g_hash_table_remove_all(card->icm.pages);
+	lent_return_all(card, LENT_ICM);
+	lent_return_all(card, LENT_AUXILIARY_AREA);
 	card->icm.aux_pages = 0;
 	return CX3_STATUS_OK;
 }
@@ -250,6 +323,7 @@ static void map_block(struct card *card, const struct cx3_page_block *block)
 	u64 host = be64_to_cpu(block->host) & CX3_BLOCK_ADDRESS;
 
 	for (u64 left = block_pages(block); left; left--, page++, host += CX3_PAGE_SIZE) {
+		lent_take(card, host, LENT_ICM);
 		if (!g_hash_table_insert(card->icm.pages, (void *)page, (void *)(host + 1)))
 			violation(card, "icm-remapped", "ICM page %#lx was mapped already", page);
 		adopt_page(card, page);
@@ -274,24 +348,36 @@ enum cx3_status cmd_map_icm(struct card *card, struct command *command)
 
 static void check_page_is_idle(struct card *card, u64 page)
 {
-	GHashTable *const objects[CX3_CMPT_SECTIONS] = {
-		[CX3_CMPT_QP] = card->qps, [CX3_CMPT_SRQ] = card->srqs,
-		[CX3_CMPT_CQ] = card->cqs, [CX3_CMPT_EQ] = card->eqs,
+	GHashTable *const objects[CX3_ICM_TABLES] = {
+		[CX3_ICM_QPC] = card->qps, [CX3_ICM_SRQC] = card->srqs, [CX3_ICM_CQC] = card->cqs,
+		[CX3_ICM_EQC] = card->eqs, [CX3_ICM_MPT] = card->cached_keys,
 	};
 
-	for (int section = 0; section < CX3_CMPT_SECTIONS; section++) {
-		enum cx3_icm_table_id id = queue_tables[section];
+	for (int id = 0; id < CX3_ICM_TABLES; id++) {
 		const struct icm_table *table = &card->icm.tables[id];
 		u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, id));
 
-		for (u64 at = MAX(page << CX3_PAGE_SHIFT, table->base); at < end;
+		for (u64 at = MAX(page << CX3_PAGE_SHIFT, table->base); objects[id] && at < end;
 		     at += table->entry_size) {
 			u32 index = (at - table->base) / table->entry_size;
 
-			if (object_find(objects[section], index))
+			if (object_find(objects[id], index))
 				violation(card, "icm-in-use", "%s %#x lost its context",
 					  table_names[id], index);
 		}
+	}
+}
+
+static void check_page_is_not_reserved(struct card *card, u64 page)
+{
+	for (int id = 0; id < CX3_ICM_TABLES; id++) {
+		u64 end = entry_address(card, id, reserved_entries(card, id));
+
+		if (page << CX3_PAGE_SHIFT < end &&
+		    (page + 1) << CX3_PAGE_SHIFT > card->icm.tables[id].base &&
+		    end > card->icm.tables[id].base)
+			violation(card, "icm-in-use", "ICM page %#lx held reserved %s entries", page,
+				  table_names[id]);
 	}
 }
 
@@ -301,9 +387,16 @@ enum cx3_status cmd_unmap_icm(struct card *card, struct command *command)
 
 	if (command->modifier > MAX_PAGES)
 		return CX3_STATUS_OVER_LIMIT;
-	for (u32 left = command->modifier; left; left--, page++)
-		if (g_hash_table_remove(card->icm.pages, (void *)page))
-			check_page_is_idle(card, page);
+	for (u32 left = command->modifier; left; left--, page++) {
+		u64 bus;
+
+		if (!bus_address(card, page << CX3_PAGE_SHIFT, &bus))
+			continue;
+		lent_return(card, bus);
+		g_hash_table_remove(card->icm.pages, (void *)page);
+		check_page_is_idle(card, page);
+		check_page_is_not_reserved(card, page);
+	}
 	return CX3_STATUS_OK;
 }
 

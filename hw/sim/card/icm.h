@@ -11,6 +11,10 @@ enum cx3_status icm_open(struct card *card);
 /* Checks that software may hand over this object: its number and its memory. */
 enum cx3_status icm_admit(struct card *card, enum cx3_icm_table_id table, u64 index);
 
+/* Both report a refusal. QP numbers and keys may be wider than their table. */
+bool icm_admit_number(struct card *card, enum cx3_icm_table_id table, u32 number);
+bool icm_admit_pd(struct card *card, const char *kind, u32 number, u32 pd);
+
 /* The number's low bits, which select the entry. */
 static inline u32 icm_index(const struct card *card, enum cx3_icm_table_id table, u32 number)
 {

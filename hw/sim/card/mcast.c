@@ -81,6 +81,52 @@ enum cx3_status cmd_read_mcg(struct card *card, struct command *command)
 	return status;
 }
 
+/* The card walks the chain while software edits it, so it is judged at each write. */
+static const char *chain_fault(struct card *card, u32 bucket)
+{
+	const struct cx3_mcg *group = object_find(card->groups, bucket);
+
+	if (!group || !be32_get_bits(group->count, CX3_MCG_COUNT))
+		return NULL;
+	for (u32 left = g_hash_table_size(card->groups); left; left--) {
+		u32 next = be32_get_bits(group->next, CX3_MCG_NEXT);
+
+		if (!be32_get_bits(group->count, CX3_MCG_COUNT))
+			return "leads to an empty entry";
+		if (bucket_of(card, group->mgid) != bucket)
+			return "holds a group of another bucket";
+		if (!next)
+			return NULL;
+		group = object_find(card->groups, next);
+	}
+	return "is a loop";
+}
+
+static void check_chain(struct card *card, u32 bucket)
+{
+	const char *fault = chain_fault(card, bucket);
+
+	if (fault)
+		violation(card, "multicast-table", "the chain of bucket %u %s", bucket, fault);
+}
+
+void mcast_check_empty(struct card *card)
+{
+	GHashTableIter entries;
+	void *index, *value;
+
+	g_hash_table_iter_init(&entries, card->groups);
+	while (g_hash_table_iter_next(&entries, &index, &value)) {
+		const struct cx3_mcg *group = value;
+
+		if (GPOINTER_TO_UINT(index) < bucket_count(card) &&
+		    be32_get_bits(group->count, CX3_MCG_COUNT))
+			violation(card, "teardown-order", "QP %#x is still in multicast entry %u",
+				  be32_get_bits(group->members[0], CX3_MCG_QPN),
+				  GPOINTER_TO_UINT(index));
+	}
+}
+
 enum cx3_status cmd_write_mcg(struct card *card, struct command *command)
 {
 	enum cx3_status status = icm_admit(card, CX3_ICM_MCG, command->modifier);
@@ -101,5 +147,7 @@ enum cx3_status cmd_write_mcg(struct card *card, struct command *command)
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "multicast-table",
 			      "entry %u may not link to %u", command->modifier, next);
 	object_add(card->groups, command->modifier, g_memdup2(group, size));
+	check_chain(card, command->modifier < bucket_count(card) ? command->modifier :
+								   bucket_of(card, group->mgid));
 	return CX3_STATUS_OK;
 }

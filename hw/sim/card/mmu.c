@@ -11,13 +11,6 @@ struct mapping {
 	u64 position;
 };
 
-bool mpt_load(struct card *card, u32 key, struct cx3_mpt *mpt)
-{
-	return icm_load(card, CX3_ICM_MPT, icm_index(card, CX3_ICM_MPT, key >> CX3_KEY_TAG_BITS),
-			mpt, sizeof(*mpt)) &&
-	       be32_get_bits(mpt->flags, CX3_MPT_STATUS) != CX3_MPT_SOFTWARE_OWNED;
-}
-
 bool mpt_covers(const struct cx3_mpt *mpt, u64 address, u64 length)
 {
 	u64 start = be64_to_cpu(mpt->start), size = be64_to_cpu(mpt->length);

@@ -42,8 +42,15 @@ bool mmu_copy(const struct domain *domain, const struct segment *list, unsigned 
 bool mmu_update(const struct domain *domain, const struct segment *range, u64 *original,
 		u64 (*update)(u64 value, const void *operands), const void *operands);
 
-/* The entry of @key's index, if firmware owns it. Its tag may differ. */
+/* key_cache.c: the entry of @key's index, if firmware owns it. Its tag may differ. */
 bool mpt_load(struct card *card, u32 key, struct cx3_mpt *mpt);
+
+/* Writes an entry, to ICM and to the cache. */
+void mpt_store(struct card *card, const struct cx3_mpt *mpt);
+
+/* A region's MTT entries must stay as they are from the first call to the second. */
+void mpt_cache_translations(struct card *card, const struct cx3_mpt *mpt, u64 count);
+void mpt_check_translations(struct card *card, const struct cx3_mpt *mpt);
 
 static inline u32 mpt_key(__be32 rotated)
 {

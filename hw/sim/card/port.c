@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The commands that query and set ports, and read counters. */
 #include "agent.h"
-#include "command.h"
+#include "fabric/mad.h"
+#include "qp.h"
 
-#define MAX_DATA_VLS		8
+#define REPORTED_VLS		8
 #define ETHERNET_MTU		9900
 #define WIDTHS_1X_4X		3
 #define LOG_ETHERNET_TABLES	7
@@ -54,7 +55,7 @@ enum cx3_status cmd_query_port(struct card *card, struct command *command)
 		      be32_encode_bits(__builtin_ctz(PORT_PKEYS), CX3_PORT_LOG_PKEYS);
 	cap->lanes = be32_encode_bits(LOG_ETHERNET_TABLES, CX3_PORT_LOG_VLANS) |
 		     be32_encode_bits(LOG_ETHERNET_TABLES, CX3_PORT_LOG_MACS) |
-		     be32_encode_bits(MAX_DATA_VLS, CX3_PORT_VLS);
+		     be32_encode_bits(REPORTED_VLS, CX3_PORT_VLS);
 	cap->mac = cpu_to_be64((port->guids[0] >> 40) << 24 | (port->guids[0] & CX3_24_BITS));
 	return CX3_STATUS_OK;
 }
@@ -69,6 +70,20 @@ enum cx3_status cmd_sense_port(struct card *card, struct command *command)
 	return CX3_STATUS_OK;
 }
 
+static void check_settings(struct card *card, const struct port *port,
+			   const struct cx3_set_port *request)
+{
+	u32 lost = agent_default_capabilities() & ~be32_to_cpu(request->capability_mask);
+	u32 flags = be32_to_cpu(request->flags);
+
+	if (flags & (CX3_SET_PORT_APPLY_MTU | CX3_SET_PORT_APPLY_VLS) && port_is_open(port))
+		violation(card, "port-settings", "port %u is open, yet SET_PORT has the flags %#x",
+			  port->number, flags);
+	if (lost && !(flags & CX3_SET_PORT_RESET_CAPABILITIES))
+		violation(card, "port-settings", "port %u loses firmware's capabilities %#x",
+			  port->number, lost);
+}
+
 enum cx3_status cmd_set_port(struct card *card, struct command *command)
 {
 	const struct cx3_set_port *request = command_input(command);
@@ -81,8 +96,9 @@ enum cx3_status cmd_set_port(struct card *card, struct command *command)
 	port = infiniband_port(card, command->modifier);
 	if (!port || (flags & CX3_SET_PORT_APPLY_MTU && (!mtu || mtu > MAX_MTU_CODE)))
 		return CX3_STATUS_BAD_PARAMETER;
-	if (flags & CX3_SET_PORT_APPLY_VLS && (!vls || vls > MAX_DATA_VLS))
+	if (flags & CX3_SET_PORT_APPLY_VLS && (!vls || vls > card->profile->data_vls))
 		return CX3_STATUS_BAD_SIZE;
+	check_settings(card, port, request);
 
 	if (flags & CX3_SET_PORT_APPLY_MTU)
 		port->mtu_cap = mtu;
@@ -96,12 +112,22 @@ enum cx3_status cmd_set_port(struct card *card, struct command *command)
 	return CX3_STATUS_OK;
 }
 
+static bool qp0_is_ready(struct card *card, const struct port *port)
+{
+	const struct qp *qp0 = qp_find(card, card->special_base + port->number - 1);
+
+	return qp0 && qp_is_receiving(qp0);
+}
+
 enum cx3_status cmd_init_port(struct card *card, struct command *command)
 {
 	struct port *port = infiniband_port(card, command->modifier);
 
 	if (!port)
 		return CX3_STATUS_BAD_PARAMETER;
+	if (!qp0_is_ready(card, port) && !card_allows(card, ALLOW_EARLY_PORT))
+		violation(card, "port-order", "port %u was opened before its QP0 was in RTR",
+			  port->number);
 	port_open(port);
 	return CX3_STATUS_OK;
 }
@@ -124,13 +150,16 @@ enum cx3_status cmd_mad_ifc(struct card *card, struct command *command)
 		.check_mkey = !(command->op_modifier & CX3_OP_MAD_SKIP_MKEY),
 		.slid = FIELD_GET(CX3_IN_MAD_SLID, command->modifier),
 	};
+	const struct mad *mad = command_input(command);
 
 	if (!port || !command_fetch(card, command, CX3_MAD_SIZE))
 		return CX3_STATUS_BAD_PARAMETER;
 	if (origin.check_mkey && !(command->op_modifier & CX3_OP_MAD_HAS_ORIGIN))
 		violation(card, "mad-origin", "the M_Key is to be checked, but has no sender");
-	if (!agent_process(port, &origin, command_input(command),
-			   command_output(command, CX3_MAD_SIZE)))
+	if (mad_is_smp(mad) && be16_to_cpu(mad->attribute) == ATTR_SM_INFO)
+		violation(card, "mad-sminfo", "port %u: SMInfo is for the subnet manager",
+			  port->number);
+	if (!agent_process(port, &origin, mad, command_output(command, CX3_MAD_SIZE)))
 		return CX3_STATUS_MAD_DROPPED;
 	return CX3_STATUS_OK;
 }

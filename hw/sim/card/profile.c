@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A ConnectX-3 that offers only what the model implements. */
+/* Cards that offer only what the model implements, and how they say so. */
+#include <cx3/regs.h>
 #include "profile.h"
 
-const struct profile connectx3_profile = {
+#define DEVICE_CX2_QDR		0x673c
+#define NEWER_FLAGS		(CX3_CAP_WINDOWS | CX3_CAP_SENSE_PORT | \
+				 CX3_CAP_PORT_CHANGE_EVENT | CX3_CAP_WIDE_EQE | CX3_CAP_WIDE_CQE)
+#define EVERY_RATE		GENMASK(15, 7)
+
+static const struct profile connectx3 = {
+	.device_id = CX3_DEVICE_CX3,
 	.version = { 2, 42, 5000 },
 	.board_id = "MT_1090120019",
 	.area_pages = 1542,
@@ -24,6 +31,8 @@ const struct profile connectx3_profile = {
 	.reserved_lkey = 0x8000,
 	.reserved_uars = 2,
 	.reserved_domains = 4,
+	.data_vls = 8,
+	.port_diagnostics = true,
 	.tables = {
 		[CX3_ICM_RDMARC] = { 32, 24, 64 },
 		[CX3_ICM_QPC] = { 256, 24, 64 },
@@ -38,6 +47,55 @@ const struct profile connectx3_profile = {
 		[CX3_ICM_MCG] = { 0, 23, 0 },
 	},
 };
+
+static void make_full(struct profile *profile)
+{
+	profile->system_eqs = 1024;
+	profile->rate_codes = EVERY_RATE;
+	profile->mad_demux = true;
+	profile->sets_undefined_bits = true;
+}
+
+static void make_pro(struct profile *profile)
+{
+	make_full(profile);
+	profile->device_id = CX3_DEVICE_CX3_PRO;
+	g_strlcpy(profile->board_id, "MT_1090111019", sizeof(profile->board_id));
+}
+
+/* It has four EQs for the driver, as old firmware with SR-IOV does. */
+static void make_connectx2(struct profile *profile)
+{
+	profile->device_id = DEVICE_CX2_QDR;
+	profile->version[1] = 9;
+	profile->version[2] = 1000;
+	g_strlcpy(profile->board_id, "MT_0D80120009", sizeof(profile->board_id));
+	profile->clock_mhz = 0;
+	profile->flags &= ~NEWER_FLAGS;
+	profile->memory_flags &= ~(CX3_CAP_WINDOWS_2 | CX3_CAP_WINDOWS_2B);
+	profile->reserved_lkey = 0x500;
+	profile->reserved_uars = 7;
+	profile->data_vls = 4;
+	profile->port_diagnostics = false;
+	profile->miscounts_blueflame = true;
+	profile->tables[CX3_ICM_EQC].log_max = 5;
+	profile->tables[CX3_ICM_MTT].reserved = 16;
+	profile->tables[CX3_ICM_MPT].reserved = 16;
+}
+
+bool profile_by_name(const char *name, struct profile *profile)
+{
+	*profile = connectx3;
+	if (g_str_equal(name, "connectx2"))
+		make_connectx2(profile);
+	else if (g_str_equal(name, "connectx3-full"))
+		make_full(profile);
+	else if (g_str_equal(name, "connectx3-pro"))
+		make_pro(profile);
+	else
+		return g_str_equal(name, DEFAULT_PROFILE);
+	return true;
+}
 
 void profile_describe_firmware(const struct profile *profile, struct cx3_fw_info *info)
 {
@@ -88,8 +146,10 @@ static void describe_tables(const struct profile *profile, struct cx3_dev_cap *c
 	cap->max_icm_size = cpu_to_be64(BIT_ULL(52));
 }
 
-static void describe_queues(struct cx3_dev_cap *cap)
+static void describe_queues(const struct profile *profile, struct cx3_dev_cap *cap)
 {
+	u32 log_per_page = CX3_PAGE_SHIFT - LOG_BLUEFLAME_SIZE;
+
 	cap->reads = be32_encode_bits(LOG_MAX_READS, CX3_CAP_LOG_READS_OUT) |
 		     be32_encode_bits(LOG_MAX_READS, CX3_CAP_LOG_READS_IN);
 	cap->lso = be32_encode_bits(LOG_MAX_LSO, CX3_CAP_LOG_LSO_SIZE) |
@@ -101,20 +161,38 @@ static void describe_queues(struct cx3_dev_cap *cap)
 			be32_encode_bits(512, CX3_CAP_WQE_SIZE);
 	cap->blueflame = cpu_to_be32(CX3_CAP_BLUEFLAME) |
 			 be32_encode_bits(LOG_BLUEFLAME_SIZE, CX3_CAP_LOG_BF_SIZE) |
-			 be32_encode_bits(CX3_PAGE_SHIFT - LOG_BLUEFLAME_SIZE,
+			 be32_encode_bits(profile->miscounts_blueflame ? BIT(log_per_page) :
+									 log_per_page,
 					  CX3_CAP_LOG_BF_PER_PAGE);
+}
+
+/* Next to fields, where a driver that does not mask them would see them. */
+static void set_undefined_bits(struct cx3_dev_cap *cap)
+{
+	cap->qp |= cpu_to_be32(GENMASK(15, 12) | GENMASK(7, 5));
+	cap->srq |= cpu_to_be32(GENMASK(27, 21));
+	cap->cq |= cpu_to_be32(GENMASK(15, 12) | GENMASK(7, 5));
+	cap->eq |= cpu_to_be32(GENMASK(23, 22) | GENMASK(7, 4));
+	cap->system_eqs |= cpu_to_be32(GENMASK(15, 12));
+	cap->reads |= cpu_to_be32(GENMASK(23, 22) | GENMASK(7, 6));
+	cap->ports |= cpu_to_be32(GENMASK(23, 21));
+	cap->message |= cpu_to_be32(GENMASK(31, 29));
+	cap->uar |= cpu_to_be32(GENMASK(23, 22));
 }
 
 void profile_describe_device(const struct profile *profile, unsigned int ports,
 			     struct cx3_dev_cap *cap)
 {
 	describe_tables(profile, cap);
-	describe_queues(cap);
+	describe_queues(profile, cap);
 	cap->ports = be32_encode_bits(15, CX3_CAP_ACK_DELAY) |
 		     be32_encode_bits(ports, CX3_CAP_PORTS);
-	cap->rates = cpu_to_be32(CX3_CAP_TIMESTAMPS);
-	cap->clock_flags = cpu_to_be32(CX3_CAP_USER_CLOCK);
-	cap->extra_flags = cpu_to_be32(CX3_CAP_DIAG_PER_PORT);
+	cap->system_eqs = cpu_to_be32(profile->system_eqs);
+	cap->rates = be32_encode_bits(!!profile->clock_mhz, CX3_CAP_TIMESTAMPS) |
+		     be32_encode_bits(profile->rate_codes, CX3_CAP_RATE_CODES);
+	cap->clock_flags = be32_encode_bits(!!profile->clock_mhz, CX3_CAP_USER_CLOCK);
+	cap->extra_flags = be32_encode_bits(profile->port_diagnostics, CX3_CAP_DIAG_PER_PORT);
+	cap->mad_flags = be32_encode_bits(profile->mad_demux, CX3_CAP_MAD_DEMUX);
 	cap->flags = cpu_to_be64(profile->flags);
 	cap->uar = be32_encode_bits(profile->reserved_uars, CX3_CAP_RESERVED_UARS) |
 		   be32_encode_bits(__builtin_ctz(UAR_AREA_SIZE >> 20), CX3_CAP_LOG_UAR_MIB) |
@@ -122,4 +200,6 @@ void profile_describe_device(const struct profile *profile, unsigned int ports,
 	cap->counters = cpu_to_be32(COUNTER_SETS);
 	cap->memory_flags = cpu_to_be32(profile->memory_flags);
 	cap->reserved_lkey = cpu_to_be32(profile->reserved_lkey);
+	if (profile->sets_undefined_bits)
+		set_undefined_bits(cap);
 }

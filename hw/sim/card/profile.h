@@ -19,6 +19,11 @@
 #define ERROR_BUFFER_DWORDS	16
 #define COUNTER_SETS		256
 
+/* What QUERY_FUNC says, on firmware with system EQs. */
+#define SYSTEM_FIRST_EQ		28
+#define SYSTEM_EQ_LIMIT		156
+#define SYSTEM_RESERVED_UARS	7
+
 struct table_limits {
 	u16 entry_size;
 	u8 log_max;
@@ -26,23 +31,35 @@ struct table_limits {
 };
 
 struct profile {
+	u16 device_id;
 	u16 version[3];
-	const char *board_id;
+	char board_id[17];
 	u16 area_pages;
 	u32 error_offset;
 	u32 clock_offset;
 	u32 intx_clear_offset;
 	u8 intx_bit;
-	u16 clock_mhz;
+	u16 clock_mhz;		/* 0: no timestamps */
 	u64 flags;
 	u32 memory_flags;
 	u32 reserved_lkey;
 	u8 reserved_uars;
 	u8 reserved_domains;
+	u16 system_eqs;
+	u16 rate_codes;		/* a bit for each that is supported */
+	u8 data_vls;		/* SET_PORT refuses more, whatever QUERY_PORT says */
+	bool mad_demux;
+	bool port_diagnostics;
+	bool miscounts_blueflame;
+	bool sets_undefined_bits;
 	struct table_limits tables[CX3_ICM_TABLES];
 };
 
-extern const struct profile connectx3_profile;
+#define DEFAULT_PROFILE		"connectx3"
+#define PROFILE_NAMES		"connectx2, connectx3, connectx3-full or connectx3-pro"
+
+bool profile_by_name(const char *name, struct profile *profile);
+void profile_vary(struct profile *profile, GRand *random);
 
 void profile_describe_firmware(const struct profile *profile, struct cx3_fw_info *info);
 void profile_describe_device(const struct profile *profile, unsigned int ports,

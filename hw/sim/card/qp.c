@@ -13,6 +13,21 @@ struct qp *qp_find(struct card *card, u32 number)
 	return qp && qp->number == number ? qp : NULL;
 }
 
+void qp_breach(const struct qp *qp, enum allowance excuse, const char *rule, const char *format,
+	       ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	if (qp_allows(qp, excuse))
+		return;
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	violation(qp->card, rule, "QP %#x: %s, without the allowance %s", qp->number, text,
+		  allowance_name(excuse));
+}
+
 void qp_event(struct qp *qp, enum cx3_event_type type)
 {
 	event_raise_for(qp->card, type, qp->number);

@@ -13,6 +13,9 @@
 struct requester {
 	struct task task;
 	bool rung;		/* a doorbell came, and the ring has not run dry since */
+	bool flamed;		/* it has had a BlueFlame write */
+	u32 stamped_end;	/* the slots before this counter were checked */
+	u8 *prefetched;		/* the first unposted slot, as it was then */
 	u32 fetched;
 	u32 completed;
 	struct wqe *waiting;	/* fetched, but it may not start yet */
@@ -149,7 +152,22 @@ static inline enum cx3_migration qp_migration(const struct qp *qp)
 	return be32_get_bits(qp->context.flags, CX3_QPC_MIGRATION);
 }
 
+/* Either privilege opens all of memory, so no driver gives it to a process. */
+static inline bool qp_is_users(const struct qp *qp)
+{
+	return !(be32_to_cpu(qp->context.geometry) & CX3_QPC_RESERVED_LKEY) &&
+	       !(be32_to_cpu(qp->context.requester) & CX3_QPC_FAST_REG);
+}
+
+static inline bool qp_allows(const struct qp *qp, enum allowance allowance)
+{
+	return card_allows(qp->card, allowance) ||
+	       (qp->card->allowed.user_qps & BIT(allowance) && qp_is_users(qp));
+}
+
 /* qp.c */
+void __printf(4, 5) qp_breach(const struct qp *qp, enum allowance excuse, const char *rule,
+			      const char *format, ...);
 void qp_init(struct qp *qp);
 void qp_free(struct qp *qp);
 struct qp *qp_find(struct card *card, u32 number);
@@ -179,6 +197,13 @@ void requester_wake(struct qp *qp);
 
 /* Completes the WQEs that are done, or have failed, in order. */
 void requester_retire(struct qp *qp);
+
+/* send_rules.c. The stamps are checked whenever the ring runs dry. */
+void send_check_new_ring(struct qp *qp);
+void send_check_stamps(struct qp *qp);
+void send_prefetch(struct qp *qp);
+void send_check_wqe(struct qp *qp, const struct wqe *wqe);
+void send_check_unchanged(struct qp *qp, const struct wqe *wqe);
 
 /* acknowledge.c */
 void acknowledge_init(struct qp *qp);
@@ -212,5 +237,6 @@ void datagram_deliver(struct qp *qp, const struct frame *frame);
 /* mcast.c */
 void mcast_deliver(struct card *card, const struct port *port, const struct frame *frame,
 		   u32 sender_qpn);
+void mcast_check_empty(struct card *card);
 
 #endif

@@ -3,6 +3,7 @@
 #include "qp.h"
 
 #define MAX_SQ_STRIDE	1024
+#define SLOWEST_RATE	(2 + CX3_RATE_BIAS)
 #define STATE(name)	BIT(CX3_QPS_##name)
 #define AT(member)	offsetof(struct cx3_qp_context, member)
 #define SCHEDULE_BYTE	GENMASK(31, 24)
@@ -113,13 +114,13 @@ static void lay_out_rings(struct qp *qp)
 
 static const char *creation_fault(const struct qp *qp)
 {
-	u32 uar = be32_get_bits(qp->context.uar, CX3_24_BITS);
-
 	if (qp->service > CX3_SERVICE_RAW ||
 	    (qp_transport(qp) == TRANSPORT_UD && !qp_is_datagram(qp)))
 		return "the service type is unknown";
 	if (in_special_block(qp) != (qp->service == CX3_SERVICE_RAW))
 		return "the service type does not fit the number";
+	if (in_special_block(qp) && qp->number % CX3_SPECIAL_QPS >= 2 * CX3_MAX_PORTS)
+		return "it is one of the four unused special QPs";
 	if (qp_migration(qp) != CX3_MIGRATION_MIGRATED)
 		return "it does not start in the migrated state";
 	if (!qp->send_cq || !qp->receive_cq)
@@ -131,10 +132,20 @@ static const char *creation_fault(const struct qp *qp)
 	if (qp->rq.stride > MAX_SCATTER * CX3_SEGMENT_SIZE || qp->sq.stride > MAX_SQ_STRIDE ||
 	    (qp->sq.stride < CX3_CHUNK_SIZE && qp->service != CX3_SERVICE_XRC))
 		return "a stride is out of range";
-	if (uar < CX3_FIRST_QUEUE_UAR || uar >= BIT(be32_get_bits(qp->card->config.uar,
-								   CX3_HCA_LOG_UARS)))
+	if (!is_queue_uar(qp->card, be32_get_bits(qp->context.uar, CX3_24_BITS)))
 		return "the UAR page is out of range";
+	if (be64_to_cpu(qp->context.record) % sizeof(__be32))
+		return "the doorbell record is not aligned";
 	return NULL;
+}
+
+static void check_fresh_start(struct qp *qp)
+{
+	struct cq *cq = cq_holds(qp->send_cq, qp->number) ? qp->send_cq : qp->receive_cq;
+
+	if (cq_holds(cq, qp->number))
+		violation(qp->card, "cq-purge", "CQ %#x has entries from the last life of QP %#x",
+			  cq->number, qp->number);
 }
 
 static enum cx3_status qp_open(struct qp *qp)
@@ -154,11 +165,15 @@ static enum cx3_status qp_open(struct qp *qp)
 	if (fault)
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "qp-context", "QP %#x: %s",
 			      qp->number, fault);
+	if (!icm_admit_number(card, CX3_ICM_QPC, qp->number) ||
+	    !icm_admit_pd(card, "QP", qp->number, qp_domain(qp).pd))
+		return CX3_STATUS_BAD_PARAMETER;
 	if (!buffer_open(&qp->buffer, card, &context->buffer,
 			 be32_to_cpu(context->responder) & CX3_QPC_PAGE_OFFSET,
 			 (size_t)qp->sq.size * qp->sq.stride + (size_t)qp->rq.size * qp->rq.stride))
 		return CX3_STATUS_BAD_PARAMETER;
-	wqe_check_new_ring(qp);
+	send_check_new_ring(qp);
+	check_fresh_start(qp);
 	return CX3_STATUS_OK;
 }
 
@@ -206,6 +221,14 @@ static const char *schedule_fault(const struct qp *qp, u8 schedule)
 	return NULL;
 }
 
+/* Drivers that step down to a supported rate stop at the slowest. */
+static bool rate_is_supported(const struct qp *qp, const struct cx3_path *path)
+{
+	u32 code = be32_get_bits(path->route.hop, CX3_ROUTE_RATE);
+
+	return !code || code == SLOWEST_RATE || qp->card->profile->rate_codes & BIT(code);
+}
+
 /* For a QP that is in RTR or beyond, or about to be. */
 static const char *connection_fault(const struct qp *qp, const struct cx3_qp_context *context)
 {
@@ -220,6 +243,8 @@ static const char *connection_fault(const struct qp *qp, const struct cx3_qp_con
 	if (rdmarc && be32_get_bits(context->responder, CX3_QPC_LOG_READS_IN) >
 		      (be64_to_cpu(rdmarc) & CX3_HCA_LOG_COUNT))
 		return "it accepts more reads than it has RDMARC entries";
+	if (!rate_is_supported(qp, &context->primary) || !rate_is_supported(qp, &context->alternate))
+		return "a static rate is not supported";
 	if (context->alternate.schedule & CX3_SCHEDULE_PORT_2 && qp->card->node.port_count < 2)
 		return "there is no second port";
 	return schedule_fault(qp, context->primary.schedule);
@@ -300,10 +325,13 @@ enum cx3_status cmd_query_qp(struct card *card, struct command *command)
 enum cx3_status cmd_reset_qp(struct card *card, struct command *command)
 {
 	enum cx3_status status = cmd_query_qp(card, command);
+	struct qp *qp;
 
 	if (status)
 		return refuse(card, status, "object-owner", "QP %#x is in RESET already",
 			      command->modifier);
+	qp = qp_find(card, command->modifier & CX3_24_BITS);
+	buffer_check_translations(&qp->buffer, "QP", qp->number);
 	object_remove(card->qps, icm_index(card, CX3_ICM_QPC, command->modifier));
 	return CX3_STATUS_OK;
 }

@@ -5,15 +5,14 @@
 #define MAX_PAGE_SHIFT	63
 #define REMOTE_WRITING	(CX3_MPT_REMOTE_WRITE | CX3_MPT_REMOTE_ATOMIC)
 
-static void mpt_store(struct card *card, const struct cx3_mpt *mpt)
-{
-	icm_store(card, CX3_ICM_MPT, icm_index(card, CX3_ICM_MPT, be32_to_cpu(mpt->rotated_key)),
-		  mpt, sizeof(*mpt));
-}
-
 static bool is_region(const struct cx3_mpt *mpt)
 {
 	return be32_to_cpu(mpt->flags) & CX3_MPT_REGION;
+}
+
+static bool is_translated(const struct cx3_mpt *mpt)
+{
+	return is_region(mpt) && !mpt_is_free(mpt) && !(be32_to_cpu(mpt->flags) & CX3_MPT_PHYSICAL);
 }
 
 static void set_status(struct cx3_mpt *mpt, u32 status)
@@ -66,10 +65,13 @@ static bool entry_is_sound(struct card *card, const struct cx3_mpt *mpt, u32 ind
 		fault = "it lacks local read access";
 	else if (is_region(mpt) && flags & REMOTE_WRITING && !(flags & CX3_MPT_LOCAL_WRITE))
 		fault = "a peer may write it, but the card may not";
+	else if (is_region(mpt) && mpt->parent_key)
+		fault = "it is a region, yet has a parent";
 	if (fault)
 		return refuse(card, false, "region-entry", "MPT entry %#x: %s", index, fault);
-	return !is_region(mpt) || mpt_is_free(mpt) || flags & CX3_MPT_PHYSICAL ||
-	       translations_are_sound(card, mpt);
+	return icm_admit_number(card, CX3_ICM_MPT, be32_to_cpu(mpt->rotated_key)) &&
+	       icm_admit_pd(card, "MPT entry", index, be32_get_bits(mpt->pd, CX3_MPT_PD)) &&
+	       (!is_translated(mpt) || translations_are_sound(card, mpt));
 }
 
 enum cx3_status cmd_sw2hw_mpt(struct card *card, struct command *command)
@@ -90,6 +92,8 @@ enum cx3_status cmd_sw2hw_mpt(struct card *card, struct command *command)
 	mpt.parent_key = 0;
 	mpt.window_count = 0;
 	mpt_store(card, &mpt);
+	if (is_translated(&mpt))
+		mpt_cache_translations(card, &mpt, page_count(&mpt));
 	return CX3_STATUS_OK;
 }
 
@@ -134,6 +138,7 @@ enum cx3_status cmd_hw2sw_mpt(struct card *card, struct command *command)
 		return CX3_STATUS_WRONG_OWNER;
 	if (mpt.window_count)
 		return CX3_STATUS_WINDOWS_BOUND;
+	mpt_check_translations(card, &mpt);
 	if (!is_region(&mpt))
 		window_release(card, &mpt);
 	set_status(&mpt, CX3_MPT_SOFTWARE_OWNED);

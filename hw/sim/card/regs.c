@@ -2,7 +2,10 @@
 /* The two BARs: control registers, doorbells and BlueFlame. */
 #include "cq.h"
 #include "eq.h"
+#include "fault.h"
+#include "job.h"
 #include "qp.h"
+#include "regs.h"
 
 static bool within(u64 offset, u64 start, size_t size)
 {
@@ -14,78 +17,62 @@ static bool in_hcr(u64 offset)
 	return within(offset, CX3_REG_HCR, sizeof(struct cx3_hcr));
 }
 
-static __be32 *hcr_dword(struct card *card, u64 offset)
+static unsigned int hcr_dword(u64 offset)
 {
-	return (__be32 *)&card->regs.hcr + (offset - CX3_REG_HCR) / sizeof(__be32);
+	return (offset - CX3_REG_HCR) / sizeof(__be32);
 }
 
-static u32 semaphore_take(bool *taken)
+static void unknown_register(struct card *card, const char *kind, u64 offset)
 {
-	bool was_taken = *taken;
-
-	*taken = true;
-	return was_taken;
+	violation(card, "register-unknown", "%s at %#lx of the control BAR", kind, offset);
 }
 
 static u32 control_read(struct card *card, u64 offset)
 {
+	const struct profile *profile = card->profile;
+
+	check_reset_is_over(card, offset);
 	if (in_hcr(offset))
-		return be32_to_cpu(*hcr_dword(card, offset));
+		return hcr_read(card, hcr_dword(offset));
 	if (offset == CX3_REG_OWNER_SEMAPHORE)
-		return semaphore_take(&card->regs.owned);
+		return owner_semaphore_read(card);
 	if (offset == CX3_REG_RESET_SEMAPHORE)
-		return semaphore_take(&card->regs.reset_locked);
-	if (offset == card->profile->clock_offset)
+		return reset_semaphore_read(card);
+	if (offset == profile->clock_offset)
 		return card_clock(card) >> 32;
-	if (offset == card->profile->clock_offset + sizeof(__be32))
+	if (offset == profile->clock_offset + sizeof(__be32))
 		return card_clock(card);
+	if (within(offset, profile->error_offset, ERROR_BUFFER_DWORDS * sizeof(__be32)))
+		return fault_error_record(card, (offset - profile->error_offset) / sizeof(__be32));
+	unknown_register(card, "read", offset);
 	return 0;
 }
 
-static void chip_reset(struct card *card)
+static void intx_clear_write(struct card *card, u64 offset, u32 value)
 {
-	card_reset(card);
-	pci_wipe_config(card->pci);
-	card->regs.hcr = (struct cx3_hcr) {};
-	card->regs.reset_locked = false;
-	card->regs.was_reset = true;
-}
+	u8 bit = card->profile->intx_bit;
 
-static void hcr_write(struct card *card, u64 offset, u32 value)
-{
-	__be32 *dword = hcr_dword(card, offset);
-	u32 before = be32_to_cpu(*dword);
-
-	*dword = cpu_to_be32(value);
-	if (dword != &card->regs.hcr.control || !(value & CX3_HCR_GO))
-		return;
-	if (!card->regs.was_reset)
-		violation(card, "reset-first", "a command came before any chip reset");
-	if (!((before ^ value) & CX3_HCR_TOGGLE))
-		violation(card, "hcr-toggle", "the toggle bit did not change");
-	hcr_run(card);
+	if (offset == (bit < 32 ? sizeof(__be32) : 0) && value & BIT(bit % 32))
+		pci_set_intx(card->pci, false);
 }
 
 static void control_write(struct card *card, u64 offset, u32 value)
 {
-	u8 intx_bit = card->profile->intx_bit;
-	u64 intx_dword = card->profile->intx_clear_offset + (intx_bit < 32 ? sizeof(__be32) : 0);
+	u64 intx_clear = card->profile->intx_clear_offset;
 
+	check_reset_is_over(card, offset);
 	if (in_hcr(offset))
-		hcr_write(card, offset, value);
+		hcr_write(card, hcr_dword(offset), value);
 	else if (offset == CX3_REG_OWNER_SEMAPHORE && value == CX3_SEMAPHORE_FREE)
 		card->regs.owned = false;
 	else if (offset == CX3_REG_RESET_SEMAPHORE && value == CX3_SEMAPHORE_FREE)
 		card->regs.reset_locked = false;
 	else if (offset == CX3_REG_RESET && value & CX3_RESET_CHIP)
 		chip_reset(card);
-	else if (offset == intx_dword && value & BIT(intx_bit % 32))
-		pci_set_intx(card->pci, false);
-}
-
-static unsigned int uar_shift(const struct card *card)
-{
-	return CX3_PAGE_SHIFT + be32_get_bits(card->config.uar, CX3_HCA_LOG_UAR_SIZE);
+	else if (within(offset, intx_clear, sizeof(__be64)))
+		intx_clear_write(card, offset - intx_clear, value);
+	else
+		unknown_register(card, "write", offset);
 }
 
 static void doorbell_write(struct card *card, u64 address, u32 value)
@@ -104,26 +91,8 @@ static void doorbell_write(struct card *card, u64 address, u32 value)
 		 offset % CX3_UAR_EQ_STRIDE == 0)
 		eq_doorbell(card, page * CX3_EQS_PER_UAR +
 			    (offset - CX3_UAR_EQ) / CX3_UAR_EQ_STRIDE, value);
-}
-
-/* The WQE is in its ring too, so the QP number in it serves as a doorbell. */
-static void blueflame_write(struct card *card, u64 offset, const u8 *from, size_t length)
-{
-	for (; length; offset++, from++, length--) {
-		struct partial_dword *name = &card->regs.blueflame[offset / BLUEFLAME_BUFFER_SIZE];
-		u32 byte = offset % BLUEFLAME_BUFFER_SIZE - offsetof(struct cx3_control_seg, size);
-		__be32 dword;
-
-		if (byte >= sizeof(dword))
-			continue;
-		name->bytes[byte] = *from;
-		name->written |= BIT(byte);
-		if (name->written != GENMASK(3, 0))
-			continue;
-		name->written = 0;
-		memcpy(&dword, name->bytes, sizeof(dword));
-		qp_doorbell(card, offset >> uar_shift(card), be32_get_bits(dword, CX3_WQE_BF_QPN));
-	}
+	else
+		violation(card, "register-unknown", "write at %#x of UAR page %u", offset, page);
 }
 
 static bool is_dwords(struct card *card, int bar, u64 offset, size_t length)
@@ -155,6 +124,9 @@ static void bar_write(void *device, int bar, u64 offset, const void *from, size_
 
 	if (card->personality == PERSONALITY_VIRTUAL_FUNCTION)
 		return;
+	/* A process cannot know that its card has just died, or been reset. */
+	if (bar == CX3_BAR_UAR && (card->dead || card->state != FIRMWARE_OPEN))
+		return;
 	if (bar == CX3_BAR_UAR && offset >= UAR_AREA_SIZE) {
 		blueflame_write(card, offset - UAR_AREA_SIZE, from, length);
 		return;
@@ -176,6 +148,7 @@ static void power_on(void *device)
 {
 	struct card *card = device;
 
+	job_cancel_all(card);
 	card_reset(card);
 	memset(&card->regs, 0, sizeof(card->regs));
 }

@@ -33,6 +33,7 @@ void requester_retire(struct qp *qp)
 			requester->sending = wqe->link.next ? wqe->link.next->data : NULL;
 		g_queue_pop_head_link(&requester->started);
 		requester->reads -= !!(wqe->traits & AWAITS_RESPONSE);
+		send_check_unchanged(qp, wqe);
 		requester->completed++;
 		if (wqe->syndrome || wqe_has_flag(wqe, CX3_WQE_SIGNAL))
 			qp_complete_send(qp, wqe);
@@ -115,6 +116,11 @@ static bool start_next(struct qp *qp)
 		requester->waiting = wqe_fetch(qp, requester->fetched);
 		requester->rung = requester->waiting;
 		requester->fetched += requester->rung;
+		g_clear_pointer(&requester->prefetched, g_free);
+		if (!requester->rung) {
+			send_check_stamps(qp);
+			send_prefetch(qp);
+		}
 	}
 	if (!requester->waiting || !may_start(qp, requester->waiting))
 		return false;
@@ -261,6 +267,7 @@ void requester_stop(struct qp *qp)
 	while ((link = g_queue_pop_head_link(&requester->started)))
 		g_free(link->data);
 	g_clear_pointer(&requester->waiting, g_free);
+	g_clear_pointer(&requester->prefetched, g_free);
 	requester->sending = NULL;
 	requester->reads = 0;
 	requester_start(qp, requester->send_psn);

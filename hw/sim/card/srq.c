@@ -36,7 +36,7 @@ bool srq_take(struct srq *srq, struct receive *receive)
 	receive->wqe = srq->next;
 	receive_parse(receive, wqe.list, srq->ring.stride / sizeof(*wqe.list) - 1);
 
-	if (be16_to_cpu(wqe.link.next) >= srq->ring.size)
+	if (be16_to_cpu(wqe.link.next) >= srq->ring.size || be16_to_cpu(wqe.link.next) == srq->next)
 		violation(srq->card, "srq-link", "WQE %u of SRQ %#x links to %u", srq->next,
 			  srq->number, be16_to_cpu(wqe.link.next));
 	srq->next = be16_to_cpu(wqe.link.next) % srq->ring.size;
@@ -69,6 +69,11 @@ enum cx3_status cmd_sw2hw_srq(struct card *card, struct command *command)
 	    ring.stride > MAX_SCATTER * CX3_SEGMENT_SIZE)
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "srq-context",
 			      "%u WQEs of %u bytes", ring.size, ring.stride);
+	if (be64_to_cpu(context->record) % sizeof(__be32))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "srq-context",
+			      "SRQ %#x: the doorbell record is not aligned", command->modifier);
+	if (!icm_admit_pd(card, "SRQ", command->modifier, be32_get_bits(context->pd, CX3_24_BITS)))
+		return CX3_STATUS_RESERVED_OBJECT;
 	if (!buffer_open(&buffer, card, &context->buffer, 0, (size_t)ring.size * ring.stride))
 		return CX3_STATUS_BAD_PARAMETER;
 
@@ -116,6 +121,7 @@ enum cx3_status cmd_hw2sw_srq(struct card *card, struct command *command)
 	if (srq->users)
 		return refuse(card, CX3_STATUS_BUSY, "teardown-order", "SRQ %#x is in use",
 			      srq->number);
+	buffer_check_translations(&srq->buffer, "SRQ", srq->number);
 	object_remove(card->srqs, srq->number);
 	return CX3_STATUS_OK;
 }

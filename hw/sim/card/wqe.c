@@ -42,18 +42,12 @@ bool wqe_is_posted(struct qp *qp, u32 counter)
 	       !(be32_to_cpu(commit) & CX3_WQE_OWNER) == !(counter & qp->sq.size);
 }
 
-void wqe_check_new_ring(struct qp *qp)
+static u8 malformed(struct qp *qp, const struct wqe *wqe, const char *fault)
 {
-	/* An XRC target has a dummy ring, which software leaves as it finds it. */
-	if (qp->sq.stride < CX3_CHUNK_SIZE)
-		return;
-	for (u32 slot = 0; slot < qp->sq.size; slot++) {
-		if (wqe_is_posted(qp, slot)) {
-			violation(qp->card, "send-ring", "slot %u of new QP %#x looks posted",
-				  slot, qp->number);
-			return;
-		}
-	}
+	return refuse(qp->card, CX3_SYNDROME_BAD_WQE, "send-wqe",
+		      "QP %#x: WQE %u, with opcode %#x and %u bytes, %s", qp->number, wqe->counter,
+		      wqe->opcode, be32_get_bits(wqe->control.size, CX3_WQE_SEGMENTS) *
+		      CX3_SEGMENT_SIZE, fault);
 }
 
 /* Data at the start of a chunk could pass for a stamp, or hide one. */
@@ -63,36 +57,37 @@ static bool may_run_on(const struct wqe *wqe, size_t at, u32 length)
 	       be32_to_cpu(wqe->control.commit) & CX3_WQE_REREAD;
 }
 
-static bool add_inline(struct wqe *wqe, size_t *at, size_t end, u32 length)
+static u8 add_inline(struct qp *qp, struct wqe *wqe, size_t *at, u32 length)
 {
 	size_t start = *at + sizeof(__be32);
 
-	if (start + length > end || !may_run_on(wqe, *at, length))
-		return false;
+	if (start + length > wqe->size || !may_run_on(wqe, *at, length))
+		return malformed(qp, wqe, "has inline data beyond its chunk or its end");
 	if (length && wqe->traits & (TRAIT_READ | TRAIT_ATOMIC))
-		return false;
+		return CX3_SYNDROME_BAD_WQE;
 	wqe->data[wqe->count++] = (struct segment) {
 		.length = length,
 		.inline_data = wqe->bytes + start,
 	};
 	*at = ALIGN(start + length, CX3_SEGMENT_SIZE);
-	return true;
+	return CX3_SYNDROME_NONE;
 }
 
-static u8 parse_data(struct qp *qp, struct wqe *wqe, size_t at, size_t end)
+static u8 parse_data(struct qp *qp, struct wqe *wqe, size_t at)
 {
 	u64 total = 0;
 
-	while (at < end) {
+	while (at < wqe->size) {
 		const struct cx3_data_seg *seg = (const struct cx3_data_seg *)(wqe->bytes + at);
 		u32 length = be32_to_cpu(seg->length);
 
 		if (length == CX3_CHUNK_STAMP)
-			return refuse(qp->card, CX3_SYNDROME_BAD_WQE, "send-wqe",
-				      "WQE %u of QP %#x was posted with a stamp in it",
-				      wqe->counter, qp->number);
+			return malformed(qp, wqe, "has a stamp in it");
+		if (!length)
+			qp_breach(qp, ALLOW_ZERO_LENGTH, "zero-length",
+				  "entry %u of WQE %u means 2 GiB", wqe->count, wqe->counter);
 		if (length & CX3_INLINE) {
-			if (!add_inline(wqe, &at, end, FIELD_GET(CX3_INLINE_LENGTH, length)))
+			if (add_inline(qp, wqe, &at, FIELD_GET(CX3_INLINE_LENGTH, length)))
 				return CX3_SYNDROME_BAD_WQE;
 		} else {
 			wqe->data[wqe->count++] = (struct segment) {
@@ -110,16 +105,16 @@ static u8 parse_data(struct qp *qp, struct wqe *wqe, size_t at, size_t end)
 	return CX3_SYNDROME_NONE;
 }
 
-static u8 check_large_send(const struct wqe *wqe)
+static u8 check_large_send(struct qp *qp, const struct wqe *wqe)
 {
 	if (!may_run_on(wqe, CX3_CHUNK_SIZE, be32_get_bits(wqe->lso_sizes, CX3_LSO_HEADER_LENGTH)))
-		return CX3_SYNDROME_BAD_WQE;
+		return malformed(qp, wqe, "has long headers, but is not to be read again");
 	if (!be32_get_bits(wqe->lso_sizes, CX3_LSO_MSS) || wqe->length > BIT(LOG_MAX_LSO))
 		return CX3_SYNDROME_LENGTH;
 	return CX3_SYNDROME_NONE;
 }
 
-static u8 parse(struct qp *qp, struct wqe *wqe, size_t size)
+static u8 parse(struct qp *qp, struct wqe *wqe)
 {
 	size_t fixed = sizeof(wqe->control) + opcodes[wqe->opcode].fixed_size;
 	u8 syndrome;
@@ -133,18 +128,19 @@ static u8 parse(struct qp *qp, struct wqe *wqe, size_t size)
 		fixed += ALIGN(sizeof(wqe->lso_sizes) +
 			       be32_get_bits(wqe->lso_sizes, CX3_LSO_HEADER_LENGTH),
 			       CX3_SEGMENT_SIZE);
-	if (size < fixed)
-		return CX3_SYNDROME_BAD_WQE;
+	if (wqe->size < fixed)
+		return malformed(qp, wqe, "is too short");
+	send_check_wqe(qp, wqe);
 	if (!wqe->traits)
 		return CX3_SYNDROME_NONE;
 
-	syndrome = parse_data(qp, wqe, fixed, size);
+	syndrome = parse_data(qp, wqe, fixed);
 	if (wqe->traits & TRAIT_READ && wqe->count > CX3_MAX_READ_SGES)
 		return CX3_SYNDROME_BAD_WQE;
 	if (wqe->traits & TRAIT_ATOMIC && wqe->length != sizeof(u64))
 		return syndrome ?: CX3_SYNDROME_LENGTH;
 	if (wqe->opcode == CX3_WQE_LSO)
-		return syndrome ?: check_large_send(wqe);
+		return syndrome ?: check_large_send(qp, wqe);
 	return syndrome;
 }
 
@@ -161,10 +157,16 @@ struct wqe *wqe_fetch(struct qp *qp, u32 counter)
 	buffer_read(&qp->buffer, slot, &wqe->control, sizeof(wqe->control));
 	wqe->opcode = be32_get_bits(wqe->control.commit, CX3_WQE_OPCODE);
 	size = be32_get_bits(wqe->control.size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
-	if (size > qp->sq.stride || !buffer_read(&qp->buffer, slot, wqe->bytes, size))
-		wqe->syndrome = CX3_SYNDROME_BAD_WQE;
-	else
-		wqe->syndrome = parse(qp, wqe, size);
+	wqe->syndrome = CX3_SYNDROME_BAD_WQE;
+	/* A size of 64 segments spills into the fence bit, and leaves 0. */
+	if (!size) {
+		qp_breach(qp, ALLOW_OVERSIZED, "send-wqe", "WQE %u has a size of 0", counter);
+	} else if (size > qp->sq.stride) {
+		malformed(qp, wqe, "is larger than its slot");
+	} else if (buffer_read(&qp->buffer, slot, wqe->bytes, size)) {
+		wqe->size = size;
+		wqe->syndrome = parse(qp, wqe);
+	}
 	return wqe;
 }
 

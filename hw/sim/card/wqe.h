@@ -15,6 +15,7 @@ struct wqe {
 	enum cx3_send_opcode opcode;
 	unsigned int traits;	/* of its packets; 0 if it sends none */
 	u8 syndrome;		/* it has failed, and will say so in its turn */
+	u32 size;		/* of the WQE itself; 0 if it is unusable */
 	u32 length;
 	unsigned int count;
 	struct segment data[MAX_GATHER];
@@ -60,8 +61,5 @@ struct wqe *wqe_fetch(struct qp *qp, u32 counter);
 
 /* Reads from the WQE's data. A failure is left in its syndrome. */
 bool wqe_gather(struct qp *qp, struct wqe *wqe, u32 offset, void *to, size_t length);
-
-/* Checks that a new send ring holds nothing that the card could take for a WQE. */
-void wqe_check_new_ring(struct qp *qp);
 
 #endif

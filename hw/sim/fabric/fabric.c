@@ -24,6 +24,7 @@ struct fabric *fabric_new(struct loop *loop)
 
 	fabric->loop = loop;
 	fabric->nodes = g_ptr_array_new();
+	fabric->random = g_rand_new_with_seed(0);
 	transit_init(&fabric->transit, loop);
 	return fabric;
 }
@@ -40,6 +41,7 @@ void fabric_free(struct fabric *fabric)
 	}
 	task_cancel(&fabric->transit.delivery);
 	g_ptr_array_unref(fabric->nodes);
+	g_rand_free(fabric->random);
 	g_free(fabric);
 }
 

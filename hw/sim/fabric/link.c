@@ -93,7 +93,7 @@ static bool end_is_ready(const struct port *port)
 
 static void start_training(struct port *port)
 {
-	if (!end_is_ready(port) || !end_is_ready(port->peer))
+	if (!end_is_ready(port) || !end_is_ready(port->peer) || port->link->pulled)
 		return;
 	timer_stop(&port->peer->link->training);
 	timer_start(&port->link->training, LINK_TRAINING_TIME);
@@ -164,12 +164,27 @@ void link_disconnect(struct port *port)
 	link_drop(port, peer);
 }
 
+void link_set_pulled(struct port *port, bool pulled)
+{
+	if (port->link->pulled == pulled)
+		return;
+	port->link->pulled = pulled;
+	port->peer->link->pulled = pulled;
+	link_drop(port, port->peer);
+	start_training(port);
+}
+
 void port_open(struct port *port)
 {
 	if (port->link->open)
 		return;
 	port->link->open = true;
 	start_training(port);
+}
+
+bool port_is_open(const struct port *port)
+{
+	return port->link->open;
 }
 
 void port_close(struct port *port)

@@ -21,6 +21,7 @@ struct link_end {
 	struct timer training;
 	bool open;
 	bool disabled;		/* by PortInfo */
+	bool pulled;
 	bool trained;
 	struct link_rates enabled;
 	struct link_rates active;
@@ -57,6 +58,8 @@ struct fabric {
 	struct loop *loop;
 	GPtrArray *nodes;
 	struct transit transit;
+	struct noise noise;
+	GRand *random;
 };
 
 void transit_init(struct transit *transit, struct loop *loop);

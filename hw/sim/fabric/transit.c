@@ -48,7 +48,7 @@ static bool port_may_send(const struct port *port, struct packet *packet)
 
 static bool port_admit(struct port *port, struct packet *packet)
 {
-	if (!packet_is_well_formed(packet)) {
+	if (packet->corrupt || !packet_is_well_formed(packet)) {
 		port->events[PORT_RX_ERRORS]++;
 		return false;
 	}
@@ -139,14 +139,33 @@ void port_transmit(struct port *port, struct packet *packet)
 	transit_add(port->peer, packet);
 }
 
+void fabric_set_noise(struct fabric *fabric, struct noise noise)
+{
+	fabric->noise = noise;
+}
+
 void port_send(struct port *port, struct packet *packet)
 {
+	const struct fabric *fabric = port->node->fabric;
+	const struct noise *noise = &fabric->noise;
+	unsigned int spoiled = noise->lost + noise->repeated + noise->corrupt;
+	unsigned int roll = spoiled && !port->node->is_switch ?
+			    g_rand_int_range(fabric->random, 0, 100) : spoiled;
+
 	packet->hops = 0;
+	packet->corrupt = roll >= noise->lost + noise->repeated && roll < spoiled;
+	if (roll < noise->lost) {
+		packet_free(packet);
+		return;
+	}
+	if (roll < noise->lost + noise->repeated)
+		port_transmit(port, packet_clone(packet));
 	port_transmit(port, packet);
 }
 
 void port_loop_back(struct port *port, struct packet *packet)
 {
 	packet->looped_back = true;
+	packet->corrupt = false;
 	transit_add(port, packet);
 }

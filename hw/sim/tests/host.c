@@ -7,8 +7,14 @@
 
 #define HOST_GUID	0x0002c90300200000ULL
 #define ENTRY_SIZE	32
+#define COMMAND_POLLS	3
 
 static u64 rules_seen;
+
+static struct {
+	struct profile profile;
+	u32 seed;
+} host_kind;
 
 const char *broken_rule(void)
 {
@@ -58,6 +64,11 @@ void host_enable(struct host *host)
 	config_write(host, PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
 }
 
+void host_allow(struct host *host, enum allowance allowance)
+{
+	card_allow(host->card, (struct allowances) { HOST_ALLOWANCES | BIT(allowance), 0 });
+}
+
 void host_use_msix(struct host *host, bool enable)
 {
 	config_write(host, PCI_MSIX_CAP + PCI_MSIX_FLAGS, enable ? PCI_MSIX_FLAGS_ENABLE : 0);
@@ -65,9 +76,8 @@ void host_use_msix(struct host *host, bool enable)
 		pci_mask_vector(host->pci, vector, false);
 }
 
-enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 in)
+void host_post(struct host *host, u32 control, u32 modifier, u64 in, u64 out)
 {
-	u64 out = host_address(host, host->outbox);
 	const u32 dwords[] = {
 		in >> 32, in, modifier, out >> 32, out, FIELD_PREP(CX3_HCR_TOKEN, modifier),
 		control | CX3_HCR_GO | (host->toggle ? 0 : CX3_HCR_TOGGLE),
@@ -76,8 +86,27 @@ enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 i
 	host->toggle = !host->toggle;
 	for (size_t i = 0; i < ARRAY_SIZE(dwords); i++)
 		host_write(host, CX3_BAR_CONTROL, CX3_REG_HCR + i * sizeof(u32), dwords[i]);
-	control = host_read(host, CX3_REG_HCR + offsetof(struct cx3_hcr, control));
-	g_assert_false(control & CX3_HCR_GO);
+}
+
+static u32 read_control(struct host *host)
+{
+	return host_read(host, CX3_REG_HCR + offsetof(struct cx3_hcr, control));
+}
+
+bool host_is_busy(struct host *host)
+{
+	return (read_control(host) & (CX3_HCR_GO | CX3_HCR_TOGGLE)) !=
+	       (host->toggle ? CX3_HCR_TOGGLE : 0);
+}
+
+enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 in)
+{
+	host_post(host, control, modifier, in, host_address(host, host->outbox));
+	for (int polls = 0; host_is_busy(host); polls++) {
+		g_assert_cmpint(polls, <, COMMAND_POLLS);
+		host_wait(host, NSEC_PER_MSEC);
+	}
+	control = read_control(host);
 	host->result = host_read(host, CX3_REG_HCR + offsetof(struct cx3_hcr, out_high));
 	host->result = host->result << 32 |
 		       host_read(host, CX3_REG_HCR + offsetof(struct cx3_hcr, out_low));
@@ -156,8 +185,12 @@ void host_restart(struct host *host)
 {
 	pci_power_on(host->pci);
 	host_enable(host);
-	g_assert_no_errno(madvise(host->memory, HOST_MEMORY_SIZE, MADV_DONTNEED));
 	host->used = 0;
+	/* Firmware fills these two, and faulting them in anew is slow. */
+	host->auxiliary_area = host_alloc(host, CX3_PAGE_SIZE << LOG_AUX_PAGES);
+	host->firmware_area = host_alloc(host, CX3_PAGE_SIZE << LOG_AREA_PAGES);
+	g_assert_no_errno(madvise(host->memory + host->used, HOST_MEMORY_SIZE - host->used,
+				  MADV_DONTNEED));
 	host->lose = 0;
 	host->inbox = host_alloc(host, CX3_MAILBOX_SIZE);
 	host->outbox = host_alloc(host, CX3_MAILBOX_SIZE);
@@ -167,10 +200,13 @@ static void host_power_on(struct host *host, struct fabric *fabric, unsigned int
 {
 	static const struct pci_host_ops interrupts = { count_msix, count_intx };
 	const struct card_config config = {
+		.profile = &host_kind.profile,
+		.seed = host_kind.seed,
 		.name = index ? "b" : "a",
 		.guid = HOST_GUID + index * 0x10,
 		.ports = CX3_MAX_PORTS,
 		.msix_vectors = HOST_VECTORS,
+		.allowed.everywhere = HOST_ALLOWANCES,
 	};
 	struct node *node;
 
@@ -202,12 +238,14 @@ static void host_power_off(struct host *host)
 	g_array_unref(host->arrivals);
 }
 
-static void run(host_test *prepare, host_test *test)
+void host_run(const char *profile, u32 seed, host_test *prepare, host_test *test)
 {
 	struct loop *loop = loop_new_manual();
 	struct fabric *fabric = fabric_new(loop);
 	struct host a, b;
 
+	g_assert_true(profile_by_name(profile, &host_kind.profile));
+	host_kind.seed = seed;
 	host_power_on(&a, fabric, 0);
 	host_power_on(&b, fabric, 1);
 	for (unsigned int port = 0; port < CX3_MAX_PORTS; port++)
@@ -226,12 +264,12 @@ static void run(host_test *prepare, host_test *test)
 
 static void run_cold(const void *test)
 {
-	run(NULL, test);
+	host_run(DEFAULT_PROFILE, 0, NULL, test);
 }
 
 static void run_booted(const void *test)
 {
-	run(host_boot, test);
+	host_run(DEFAULT_PROFILE, 0, host_boot, test);
 }
 
 void host_add_cold_test(const char *path, host_test *test)

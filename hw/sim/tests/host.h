@@ -15,6 +15,9 @@
 #define HOST_VECTORS		4
 #define HOST_EQ			8	/* takes every event, on vector 0 */
 
+#define LOG_AREA_PAGES		11
+#define LOG_AUX_PAGES		12
+
 /* Each table has this much memory at its start. The CQs' is twice as long. */
 #define TABLE_PAGES		64
 #define LOG_QPS			10
@@ -23,6 +26,9 @@
 #define LOG_READS		3
 #define GROUP_BUCKETS		2
 #define GROUP_ENTRY_SIZE	64
+
+/* Tests leave QP0 to firmware. */
+#define HOST_ALLOWANCES		BIT(ALLOW_EARLY_PORT)
 
 /* A ring that the card fills: an EQ or a CQ. */
 struct host_ring {
@@ -51,6 +57,8 @@ struct host {
 
 	u8 *memory;
 	size_t used;
+	u8 *firmware_area;
+	u8 *auxiliary_area;
 	void *inbox;
 	void *outbox;
 	u64 result;		/* of the latest command */
@@ -79,6 +87,9 @@ typedef void host_test(struct host *a, struct host *b);
 void host_add_cold_test(const char *path, host_test *test);
 void host_add_test(const char *path, host_test *test);
 
+/* Runs @test now, on another kind of card. @prepare may be NULL. */
+void host_run(const char *profile, u32 seed, host_test *prepare, host_test *test);
+
 /* Turns the machine off and on, which clears its memory. */
 void host_restart(struct host *host);
 
@@ -89,9 +100,12 @@ u64 host_address(const struct host *host, const void *memory);
 u32 host_read(struct host *host, u64 offset);
 void host_write(struct host *host, int bar, u64 offset, u32 value);
 void host_enable(struct host *host);
+void host_allow(struct host *host, enum allowance allowance);
 void host_use_msix(struct host *host, bool enable);
 
 /* @control holds the opcode, and may hold a modifier and the event bit. */
+void host_post(struct host *host, u32 control, u32 modifier, u64 in, u64 out);
+bool host_is_busy(struct host *host);
 enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 in);
 enum cx3_status host_mail(struct host *host, u32 control, u32 modifier, const void *input,
 			  size_t size);
@@ -122,6 +136,8 @@ const char *broken_rule(void);
 } while (0)
 
 /* host_boot.c: the steps in their order, and then all of them for both hosts. */
+void host_take_semaphores(struct host *host);
+void host_reset_chip(struct host *host);
 void host_reset(struct host *host);
 void host_run_firmware(struct host *host);
 void host_lend_icm(struct host *host);
@@ -129,6 +145,9 @@ enum cx3_status host_init_hca(struct host *host);
 void host_open_events(struct host *host);
 void host_activate(struct host *a, struct host *b, unsigned int port);
 void host_boot(struct host *a, struct host *b);
+
+/* Up to CLOSE_HCA, for a card that has only its EQ. */
+void host_shut_down(struct host *host);
 
 enum cx3_status host_lend(struct host *host, enum cx3_opcode opcode, u64 icm_address,
 			  void *memory, unsigned int log_pages);

@@ -5,16 +5,29 @@
 #include "host.h"
 #include "subnet.h"
 
-#define LOG_AREA_PAGES		11
-#define LOG_AUX_PAGES		12
 #define LOG_TABLE_PAGES		6
+#define MOST_POLLS		10
 #define FIRST_MTT		64
 #define FIRST_NUMBER		256	/* above what firmware keeps, in every table */
 
+void host_take_semaphores(struct host *host)
+{
+	host_read(host, CX3_REG_OWNER_SEMAPHORE);
+	for (int polls = 0; host_read(host, CX3_REG_RESET_SEMAPHORE); polls++)
+		g_assert_cmpint(polls, <, MOST_POLLS);
+}
+
+void host_reset_chip(struct host *host)
+{
+	host_take_semaphores(host);
+	host_write(host, CX3_BAR_CONTROL, CX3_REG_RESET, CX3_RESET_CHIP);
+	host_wait(host, NSEC_PER_SEC);
+	host->toggle = false;
+}
+
 void host_reset(struct host *host)
 {
-	host_write(host, CX3_BAR_CONTROL, CX3_REG_RESET, CX3_RESET_CHIP);
-	host->toggle = false;
+	host_reset_chip(host);
 	host->next_mtt = FIRST_MTT;
 	host->next_number = FIRST_NUMBER;
 	host_enable(host);
@@ -32,12 +45,11 @@ enum cx3_status host_lend(struct host *host, enum cx3_opcode opcode, u64 icm_add
 	return host_mail(host, opcode, 1, &block, sizeof(block));
 }
 
-static void *lend_new(struct host *host, enum cx3_opcode opcode, u64 icm_address,
-		      unsigned int log_pages)
+static void *lend_table(struct host *host, u64 icm_address)
 {
-	void *memory = host_alloc(host, CX3_PAGE_SIZE << log_pages);
+	void *memory = host_alloc(host, CX3_PAGE_SIZE << LOG_TABLE_PAGES);
 
-	assert_ok(host_lend(host, opcode, icm_address, memory, log_pages));
+	assert_ok(host_lend(host, CX3_CMD_MAP_ICM, icm_address, memory, LOG_TABLE_PAGES));
 	return memory;
 }
 
@@ -45,7 +57,7 @@ void host_run_firmware(struct host *host)
 {
 	assert_ok(host_command(host, CX3_CMD_QUERY_FW, 0, 0));
 	memcpy(&host->firmware, host->outbox, sizeof(host->firmware));
-	lend_new(host, CX3_CMD_MAP_FA, 0, LOG_AREA_PAGES);
+	assert_ok(host_lend(host, CX3_CMD_MAP_FA, 0, host->firmware_area, LOG_AREA_PAGES));
 	assert_ok(host_command(host, CX3_CMD_RUN_FW, 0, 0));
 }
 
@@ -85,14 +97,11 @@ static struct cx3_hca_config default_config(void)
 void host_lend_icm(struct host *host)
 {
 	assert_ok(host_command(host, CX3_CMD_SET_ICM_SIZE, 0, host_table_base(CX3_ICM_TABLES)));
-	lend_new(host, CX3_CMD_MAP_ICM_AUX, 0, LOG_AUX_PAGES);
+	assert_ok(host_lend(host, CX3_CMD_MAP_ICM_AUX, 0, host->auxiliary_area, LOG_AUX_PAGES));
 	for (int table = 0; table < CX3_ICM_TABLES; table++)
-		host->tables[table] = lend_new(host, CX3_CMD_MAP_ICM, host_table_base(table),
-					       LOG_TABLE_PAGES);
+		host->tables[table] = lend_table(host, host_table_base(table));
 	for (u64 section = 1; section < CX3_CMPT_SECTIONS; section++)
-		lend_new(host, CX3_CMD_MAP_ICM,
-			 (section << CX3_CMPT_SECTION_SHIFT) * sizeof(struct cx3_mpt),
-			 LOG_TABLE_PAGES);
+		lend_table(host, (section << CX3_CMPT_SECTION_SHIFT) * sizeof(struct cx3_mpt));
 	host->config = default_config();
 }
 
@@ -184,6 +193,15 @@ void host_activate(struct host *a, struct host *b, unsigned int port)
 	for (int state = PORT_ARMED; state <= PORT_ACTIVE; state++)
 		for (unsigned int i = 0; i < ARRAY_SIZE(ends); i++)
 			g_assert_cmphex(subnet_set_states(ends[i], state, 0), ==, 0);
+}
+
+void host_shut_down(struct host *host)
+{
+	for (unsigned int port = 1; port <= CX3_MAX_PORTS; port++)
+		assert_ok(host_command(host, CX3_CMD_CLOSE_PORT, port, 0));
+	assert_ok(host_command(host, CX3_CMD_MAP_EQ, HOST_EQ | CX3_IN_EQ_UNMAP, UINT64_MAX));
+	assert_ok(host_command(host, CX3_CMD_HW2SW_EQ, HOST_EQ, 0));
+	assert_refused(host_command(host, CX3_CMD_CLOSE_HCA, 0, 0), CX3_STATUS_OK, NULL);
 }
 
 void host_boot(struct host *a, struct host *b)

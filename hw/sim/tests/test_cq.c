@@ -156,7 +156,7 @@ static void timestamps_never_end_in_zero(struct host *a, struct host *b)
 	cq->context.flags = cpu_to_be32(CX3_CQC_TIMESTAMPS);
 	assert_ok(cq_hand_over(cq));
 	qp = source_for(cq);
-	host_wait(a, 0x10000 * NSEC_PER_USEC - loop_now(a->loop));
+	host_wait(a, 0x800000 * NSEC_PER_USEC - loop_now(a->loop));
 	g_assert_cmphex((u16)host_read(a, clock), ==, 0);
 	g_assert_cmphex(next_timestamp(qp, cq), ==, host_read(a, clock) + 1);
 }

@@ -174,7 +174,9 @@ static void multicast_walks_the_chain(struct host *a, struct host *b)
 	struct group wanted = group_of(member->number, 0), other = group_of(outsider->number, 0);
 	u32 bucket = bucket_of(b, &wanted);
 
-	other.mgid[15] = 1;
+	do
+		other.mgid[15]++;
+	while (bucket_of(b, &other) != bucket);
 	other.next = be32_encode_bits(GROUP_BUCKETS, CX3_MCG_NEXT);
 	assert_refused(write_group(b, bucket, &other), CX3_STATUS_BAD_PARAMETER, "multicast-table");
 	assert_ok(write_group(b, GROUP_BUCKETS, &wanted));
@@ -185,7 +187,7 @@ static void multicast_walks_the_chain(struct host *a, struct host *b)
 	next_success(member->cq, CX3_CQE_GOT_SEND);
 
 	/* This makes a loop, in which the group is not found. */
-	assert_ok(write_group(b, GROUP_BUCKETS, &other));
+	assert_refused(write_group(b, GROUP_BUCKETS, &other), CX3_STATUS_OK, "multicast-table");
 	send_to_group(sender, &wanted);
 	g_assert_null(cq_poll(member->cq));
 	g_assert_null(cq_poll(outsider->cq));

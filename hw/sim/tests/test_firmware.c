@@ -18,8 +18,7 @@ static void commands_need_a_reset_and_a_new_toggle(struct host *a, struct host *
 static void reset_stops_dma_and_firmware(struct host *a, struct host *b)
 {
 	pair_new(a, b, CX3_SERVICE_RC);
-	host_write(a, CX3_BAR_CONTROL, CX3_REG_RESET, CX3_RESET_CHIP);
-	a->toggle = false;
+	host_reset_chip(a);
 	g_assert_cmpuint(b->port->state, ==, PORT_DOWN);
 	assert_refused(host_command(a, CX3_CMD_QUERY_FW, 0, 0), CX3_STATUS_BAD_PARAMETER,
 		       "stray-dma");
@@ -200,9 +199,7 @@ static void teardown_has_an_order(struct host *a, struct host *b)
 	assert_ok(host_command(a, CX3_CMD_HW2SW_CQ, qp->cq->number, 0));
 	assert_refused(host_command(a, CX3_CMD_HW2SW_EQ, HOST_EQ, 0), CX3_STATUS_BUSY,
 		       "teardown-order");
-	assert_ok(host_command(a, CX3_CMD_MAP_EQ, HOST_EQ | CX3_IN_EQ_UNMAP, UINT64_MAX));
-	assert_ok(host_command(a, CX3_CMD_HW2SW_EQ, HOST_EQ, 0));
-	assert_refused(host_command(a, CX3_CMD_CLOSE_HCA, 0, 0), CX3_STATUS_OK, NULL);
+	host_shut_down(a);
 	assert_refused(host_command(a, CX3_CMD_UNMAP_ICM_AUX, 0, 0), CX3_STATUS_OK,
 		       "teardown-order");
 	assert_refused(host_command(a, CX3_CMD_UNMAP_FA, 0, 0), CX3_STATUS_OK, NULL);

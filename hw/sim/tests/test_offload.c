@@ -144,7 +144,7 @@ static void long_headers_need_a_second_reading(struct host *a, struct host *b)
 	g_assert_cmpuint(residue(IPPROTO_TCP + length, &packet->tcp, length), ==, 0);
 
 	post_large(pair, &headers, sizeof(headers), MSS, false, from);
-	assert_fails(next_syndrome(pair.a->cq), BAD_WQE);
+	assert_refused(next_syndrome(pair.a->cq), CX3_SYNDROME_BAD_WQE, "send-wqe");
 }
 
 /* Sending them all at once would take a packet's memory for each byte. */

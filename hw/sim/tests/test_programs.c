@@ -97,6 +97,56 @@ static void reports_cabled_ports(struct fixture *f, const void *unused)
 	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
 }
 
+/* Returns what cx3ctl said on standard error. */
+static char *change(struct fixture *f, const char *words)
+{
+	g_autofree char *line = g_strdup_printf("%s --socket %s/control.sock %s",
+						program("cx3ctl"), f->dir, words);
+	char *errors = NULL;
+	int status;
+
+	g_assert_true(g_spawn_command_line_sync(line, NULL, &errors, &status, NULL));
+	g_assert_cmpint(WEXITSTATUS(status), ==, !!*errors);
+	return errors;
+}
+
+static void changes_are_made_or_refused(struct fixture *f, const void *unused)
+{
+	static const char *const cases[][2] = {
+		{ "nonsense", "unknown command 'nonsense'" },
+		{ "allow", "LIST is missing" },
+		{ "allow x", "unknown allowance 'x'" },
+		{ "fatal card2", "there is no card 'card2'" },
+		{ "fatal card0 NOP now", "unexpected argument 'now'" },
+		{ "fail-command card0 NOPE", "there is no firmware command 'NOPE'" },
+		{ "fail-command card0 0", "COMMAND is a number from 1 to" },
+		{ "noise 60 50 0", "REPEATED is a number from 0 to 40, not '50'" },
+		{ "pull card0 2", "card0 has no cable in port 2" },
+		{ "plug switch0 37", "PORT is a number from 1 to 36" },
+		{ "event card0 5 0x40", "no EQ has room" },
+		{ "completion card0 0x80 1 1", "CQ 0x80 does not exist" },
+		{ "allow upper-bits", "" },
+		{ "delay-command card1 7", "" },
+		{ "lose-interrupts card1 0x10", "" },
+		{ "fatal card1", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		g_autofree char *errors = change(f, cases[i][0]);
+
+		g_assert_nonnull(strstr(errors, cases[i][1]));
+		g_assert_cmpint(!*errors, ==, !*cases[i][1]);
+	}
+	expect_field(f, "dump", "/cards/card0/commands_until_fault", "0");
+	expect_field(f, "dump", "/cards/card0/dead", "0");
+	expect_field(f, "dump", "/cards/card1/commands_until_fault", "7");
+	expect_field(f, "dump", "/cards/card1/interrupts_to_lose", "16");
+	expect_field(f, "dump", "/cards/card1/dead", "1");
+	g_free(change(f, "heal"));
+	expect_field(f, "dump", "/cards/card1/commands_until_fault", "0");
+	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
+}
+
 static void call(int fd, u16 command, const void *body, size_t length)
 {
 	struct vfio_user_header header = { .command = command, .size = sizeof(header) + length };
@@ -129,8 +179,9 @@ static void bad_usage_is_explained(void)
 		{ "cx3sim", "--cards=1", "--dir and --cards are required" },
 		{ "cx3sim", "--msix-vectors=-1", "from 0 to 256" },
 		{ "cx3sim", "--personality=x", "mixed, ethernet or virtual-function" },
+		{ "cx3sim", "--allow=x", "unknown allowance 'x'; there are upper-bits" },
+		{ "cx3sim", "--profile=x", "connectx3-full or connectx3-pro, not 'x'" },
 		{ "cx3ctl", "--json", "give one command" },
-		{ "cx3ctl", "nonsense", "unknown command 'nonsense'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -152,6 +203,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ADD(reports_cabled_ports);
+	ADD(changes_are_made_or_refused);
 	ADD(broken_rule_fails_the_run);
 	g_test_add_func("/programs/bad_usage_is_explained", bad_usage_is_explained);
 	return g_test_run();

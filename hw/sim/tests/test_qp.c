@@ -208,9 +208,11 @@ static void inline_data_ends_with_its_chunk(struct host *a, struct host *b)
 
 	data.first_length = cpu_to_be32(CX3_INLINE | 100);
 	assert_fails(perform(pair.a, CX3_WQE_SEND, SEGMENTS(data)), BAD_WQE);
+	assert_broke("send-wqe");
 	data.first_length = cpu_to_be32(CX3_INLINE | CX3_INLINE_LENGTH);
 	assert_fails(perform(pair_new(a, b, CX3_SERVICE_RC).a, CX3_WQE_SEND, .reread = true,
 			     SEGMENTS(data)), BAD_WQE);
+	assert_broke("send-wqe");
 }
 
 static void malformed_requests_fail(struct host *a, struct host *b)
@@ -221,8 +223,9 @@ static void malformed_requests_fail(struct host *a, struct host *b)
 
 	write_work(qp, &(struct work) { .opcode = CX3_WQE_SEND })->size = cpu_to_be32(17);
 	ring_doorbell(qp);
-	assert_fails(next_syndrome(qp->cq), BAD_WQE);
-	assert_fails(perform(pair_new(a, b, CX3_SERVICE_RC).a, CX3_WQE_WRITE), BAD_WQE);
+	assert_refused(next_syndrome(qp->cq), CX3_SYNDROME_BAD_WQE, "send-wqe");
+	assert_refused(perform(pair_new(a, b, CX3_SERVICE_RC).a, CX3_WQE_WRITE),
+		       CX3_SYNDROME_BAD_WQE, "send-wqe");
 	assert_refused(perform(pair_new(a, b, CX3_SERVICE_RC).a, CX3_WQE_SEND, SEGMENTS(stamped)),
 		       CX3_SYNDROME_BAD_WQE, "send-wqe");
 
@@ -230,6 +233,7 @@ static void malformed_requests_fail(struct host *a, struct host *b)
 	qp = qp_prepare(a, CX3_SERVICE_RC);
 	qp->context.geometry |= cpu_to_be32(CX3_QPC_LOG_MESSAGE_SIZE);
 	qp_start(qp);
+	host_allow(a, ALLOW_ZERO_LENGTH);
 	assert_fails(perform(qp, CX3_WQE_SEND, .data = { two_gib }), LENGTH);
 }
 
@@ -272,12 +276,13 @@ static void blueflame_may_come_in_any_pieces(struct host *a, struct host *b)
 	struct host_qp *qp = pair_new(a, b, CX3_SERVICE_RC).a;
 	const struct work nop = { .opcode = CX3_WQE_NOP };
 
+	host_allow(a, ALLOW_LEFTOVERS);
 	for (unsigned int round = 0; round < 14; round++) {
 		struct cx3_control_seg *wqe = write_work(qp, &nop);
 		u64 buffer = page + qp->posted % 2 * BLUEFLAME_BUFFER;
 		size_t piece = BIT(round / 2);
 
-		wqe->size |= be32_encode_bits(qp->number, CX3_WQE_BF_QPN);
+		mark_for_blueflame(qp, wqe);
 		for (size_t done = 0; done < CX3_CHUNK_SIZE; done += piece) {
 			size_t at = round % 2 ? CX3_CHUNK_SIZE - piece - done : done;
 

@@ -19,6 +19,7 @@
 #define FIRST_PSN	0xfffffe	/* so that most tests cross the wrap */
 #define QUEUE_SLOTS	64
 #define SEND_STRIDE	256
+#define HEADROOM	(CX3_PREFETCH_SIZE / SEND_STRIDE + 1)
 #define MAX_SPANS	3
 #define GRH_SIZE	sizeof(struct grh)
 
@@ -120,6 +121,7 @@ struct pair pair_new(struct host *a, struct host *b, enum cx3_service service);
 
 /* verbs_work.c */
 struct cx3_control_seg *write_work(struct host_qp *qp, const struct work *work);
+void mark_for_blueflame(struct host_qp *qp, struct cx3_control_seg *wqe);
 void ring_doorbell(struct host_qp *qp);
 
 /* The arguments are an opcode, and then flags or further members of a struct work. */

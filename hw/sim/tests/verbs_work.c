@@ -9,6 +9,23 @@ static struct cx3_data_seg data_seg(struct span span)
 	};
 }
 
+static void stamp(struct host_qp *qp, u32 counter)
+{
+	u8 *slot = qp->sq + counter % QUEUE_SLOTS * SEND_STRIDE;
+
+	for (size_t at = CX3_CHUNK_SIZE; at < SEND_STRIDE; at += CX3_CHUNK_SIZE)
+		memset(slot + at, 0xff, sizeof(__be32));
+}
+
+static u32 flags_of(const struct work *work)
+{
+	bool changes_key = work->opcode == CX3_WQE_FAST_REG || work->opcode == CX3_WQE_LOCAL_INV ||
+			   work->opcode == CX3_WQE_BIND;
+
+	return work->flags | (work->unsignalled ? 0 : CX3_WQE_SIGNAL) |
+	       (changes_key ? CX3_WQE_STRONG_ORDER : 0);
+}
+
 struct cx3_control_seg *write_work(struct host_qp *qp, const struct work *work)
 {
 	u8 *start = qp->sq + qp->posted % QUEUE_SLOTS * SEND_STRIDE;
@@ -19,6 +36,7 @@ struct cx3_control_seg *write_work(struct host_qp *qp, const struct work *work)
 	};
 	u8 *end = start + sizeof(*control);
 
+	stamp(qp, qp->posted + HEADROOM);
 	if (remote.rkey)
 		end = mempcpy(end, &remote, sizeof(remote));
 	if (work->segments)
@@ -33,11 +51,17 @@ struct cx3_control_seg *write_work(struct host_qp *qp, const struct work *work)
 				      (work->reread ? CX3_WQE_REREAD : 0) | work->opcode),
 		.size = cpu_to_be32((work->fence ? CX3_WQE_FENCE : 0) |
 				    DIV_ROUND_UP(end - start, CX3_SEGMENT_SIZE)),
-		.flags = cpu_to_be32(work->flags | (work->unsignalled ? 0 : CX3_WQE_SIGNAL)),
+		.flags = cpu_to_be32(flags_of(work)),
 		.immediate = cpu_to_be32(work->immediate),
 	};
 	qp->posted++;
 	return control;
+}
+
+void mark_for_blueflame(struct host_qp *qp, struct cx3_control_seg *wqe)
+{
+	wqe->commit |= be32_encode_bits(qp->posted - 1, CX3_WQE_BF_COUNTER);
+	wqe->size |= be32_encode_bits(qp->number, CX3_WQE_BF_QPN);
 }
 
 void ring_doorbell(struct host_qp *qp)

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "allowance.h"
+
+#define USER_PREFIX	"user:"
+
+static const char *const names[ALLOWANCES + 1] = {
+	[ALLOW_UPPER_BITS] = "upper-bits",
+	[ALLOW_DUMMY_RING] = "dummy-ring",
+	[ALLOW_EARLY_PORT] = "early-port",
+	[ALLOW_LOW_UARS] = "low-uars",
+	[ALLOW_EARLY_HEADER] = "early-header",
+	[ALLOW_UNSTAMPED] = "unstamped",
+	[ALLOW_ZERO_LENGTH] = "zero-length",
+	[ALLOW_LEFTOVERS] = "leftovers",
+	[ALLOW_LATE_BLUEFLAME] = "late-blueflame",
+	[ALLOW_OVERSIZED] = "oversized",
+};
+
+const char *allowance_name(enum allowance allowance)
+{
+	return names[allowance];
+}
+
+static bool add(const char *name, u32 *set)
+{
+	for (int i = 0; i < ALLOWANCES; i++) {
+		if (g_str_equal(name, names[i])) {
+			*set |= BIT(i);
+			return true;
+		}
+	}
+	return false;
+}
+
+char *allowances_parse(const char *list, struct allowances *allowed)
+{
+	g_auto(GStrv) items = g_strsplit(g_str_equal(list, "none") ? "" : list, ",", 0);
+	g_autofree char *known = g_strjoinv(", ", (char **)names);
+	struct allowances result = {};
+
+	for (char **item = items; *item; item++) {
+		if (g_str_has_prefix(*item, USER_PREFIX) ?
+		    !add(*item + strlen(USER_PREFIX), &result.user_qps) :
+		    !add(*item, &result.everywhere))
+			return g_strdup_printf("unknown allowance '%s'; there are %s", *item, known);
+	}
+	*allowed = result;
+	return NULL;
+}

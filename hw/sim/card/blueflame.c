@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * BlueFlame: software writes a copy of a WQE to a register in place of a
+ * doorbell. The copy may arrive in any pieces and any order.
+ */
+#include "qp.h"
+#include "regs.h"
+
+#define CHUNKS	(BLUEFLAME_BUFFER_SIZE / CX3_CHUNK_SIZE)
+
+struct blueflame_buffer {
+	union {
+		struct cx3_control_seg control;
+		u8 bytes[BLUEFLAME_BUFFER_SIZE];
+	};
+	u64 written[CHUNKS];	/* a bit for each byte */
+};
+
+struct blueflame_register {
+	struct blueflame_buffer halves[2];
+	u32 last_qpn;
+	bool last_half;
+};
+
+static size_t wqe_size(const struct blueflame_buffer *copy)
+{
+	return be32_get_bits(copy->control.size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
+}
+
+static bool is_whole(const struct blueflame_buffer *copy)
+{
+	size_t chunks = CLAMP(DIV_ROUND_UP(wqe_size(copy), CX3_CHUNK_SIZE), 1, CHUNKS);
+
+	for (size_t i = 0; i < chunks; i++)
+		if (copy->written[i] != UINT64_MAX)
+			return false;
+	return true;
+}
+
+/* The card may have found the WQE in the ring first, and software reused its slot. */
+static bool matches_ring(struct qp *qp, const struct blueflame_buffer *copy)
+{
+	u16 counter = be32_get_bits(copy->control.commit, CX3_WQE_BF_COUNTER);
+	u8 original[BLUEFLAME_BUFFER_SIZE];
+
+	if ((s16)(counter - qp->requester.completed) < 0)
+		return true;
+	return wqe_size(copy) <= qp->sq.stride &&
+	       buffer_read(&qp->buffer, work_ring_slot(&qp->sq, counter), original,
+			   wqe_size(copy)) &&
+	       !memcmp(original, copy->bytes, wqe_size(copy));
+}
+
+static const char *fault_of(struct qp *qp, const struct blueflame_register *reg, bool half)
+{
+	if (wqe_size(&reg->halves[half]) > BLUEFLAME_BUFFER_SIZE)
+		return "does not fit half a register";
+	if (reg->last_qpn == qp->number && reg->last_half == half && qp->requester.flamed)
+		return "went to the same half as the last";
+	if (!matches_ring(qp, &reg->halves[half]))
+		return "differs from the ring's";
+	return NULL;
+}
+
+static void accept(struct card *card, u32 uar, struct blueflame_register *reg, bool half)
+{
+	struct blueflame_buffer *copy = &reg->halves[half];
+	u32 number = be32_get_bits(copy->control.size, CX3_WQE_BF_QPN);
+	struct qp *qp = qp_find(card, number);
+	const char *fault = qp ? fault_of(qp, reg, half) : NULL;
+
+	if (fault)
+		violation(card, "blueflame", "QP %#x: the copy of WQE %u %s", number,
+			  be32_get_bits(copy->control.commit, CX3_WQE_BF_COUNTER), fault);
+	if (qp)
+		qp->requester.flamed = true;
+	reg->last_qpn = number;
+	reg->last_half = half;
+	memset(copy->written, 0, sizeof(copy->written));
+	qp_doorbell(card, uar, number);
+}
+
+static struct blueflame_register *register_at(struct card *card, u64 offset)
+{
+	u32 index = offset >> LOG_BLUEFLAME_SIZE;
+
+	if (!object_find(card->blueflame, index))
+		object_add(card->blueflame, index, g_new0(struct blueflame_register, 1));
+	return object_find(card->blueflame, index);
+}
+
+void blueflame_write(struct card *card, u64 offset, const u8 *from, size_t length)
+{
+	for (size_t part; length; offset += part, from += part, length -= part) {
+		struct blueflame_register *reg = register_at(card, offset);
+		bool half = offset & BLUEFLAME_BUFFER_SIZE;
+		struct blueflame_buffer *copy = &reg->halves[half];
+		u32 at = offset % BLUEFLAME_BUFFER_SIZE, first = at % CX3_CHUNK_SIZE;
+		u64 bits;
+
+		part = MIN(length, CX3_CHUNK_SIZE - first);
+		bits = GENMASK_ULL(first + part - 1, first);
+		/* What was there is from a process that died in mid-copy. */
+		if (copy->written[at / CX3_CHUNK_SIZE] & bits)
+			memset(copy->written, 0, sizeof(copy->written));
+		copy->written[at / CX3_CHUNK_SIZE] |= bits;
+		memcpy(copy->bytes + at, from, part);
+		if (is_whole(copy))
+			accept(card, offset >> uar_shift(card), reg, half);
+	}
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "cq.h"
+#include "eq.h"
+#include "fault.h"
+#include "job.h"
+
+/* Any record will do whose first dword is neither 0 nor all ones. */
+#define ERROR_RECORD	0x00fa7a00
+
+void card_doom_command(struct card *card, const struct command_fault *fault)
+{
+	card->command_fault = *fault;
+}
+
+struct command_fate fault_judge_command(struct card *card, enum cx3_opcode opcode)
+{
+	struct command_fault *fault = &card->command_fault;
+
+	if (!fault->countdown || (fault->opcode && fault->opcode != opcode))
+		return (struct command_fate) {};
+	if (--fault->countdown)
+		return (struct command_fate) {};
+	log_note(card->node.name, "injecting a fault into %s", command_name(opcode));
+	card->last_faulted = opcode;
+	if (fault->fate.fatal)
+		card_kill(card);
+	return fault->fate;
+}
+
+void card_kill(struct card *card)
+{
+	job_cancel_all(card);
+	card_close(card);
+	card->dead = true;
+}
+
+u32 fault_error_record(const struct card *card, unsigned int index)
+{
+	return card->dead ? ERROR_RECORD + index : 0;
+}
+
+void card_lose_interrupts(struct card *card, u32 count)
+{
+	card->interrupts_to_lose = count;
+}
+
+static bool put_event(struct eq *eq, const struct cx3_eqe *eqe)
+{
+	if (!eq || eq_is_full(eq))
+		return false;
+	eq_post(eq, eqe);
+	return true;
+}
+
+bool card_inject_event(struct card *card, u8 type, u32 number)
+{
+	const struct cq *cq = type ? NULL : object_find(card->cqs, number);
+	const struct cx3_eqe eqe = {
+		.type = type,
+		.subtype = number >> 24,
+		.object = { cpu_to_be32(number), cpu_to_be32(number), cpu_to_be32(number) },
+	};
+
+	return put_event(cq ? cq->eq : card->event_route[CX3_EVENT_COMMAND], &eqe);
+}
+
+bool card_inject_completion(struct card *card, u32 cq_number, u32 qpn, u8 flags)
+{
+	struct cx3_cqe cqe = {
+		.qpn = cpu_to_be32(qpn),
+		.wqe = cpu_to_be16(UINT16_MAX),
+		.flags = flags & ~CX3_CQE_OWNER,
+	};
+	struct cq *cq = object_find(card->cqs, cq_number);
+
+	return cq && cq_complete(cq, &cqe, true);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "eq.h"
+#include "fault.h"
+#include "job.h"
+
+/* What the register holds after a command that completes by event. */
+#define JUNK			0xdeadbeef
+
+#define LONGEST_VARIED_DELAY	NSEC_PER_MSEC
+
+struct job {
+	struct card *card;
+	GList link;
+	struct timer timer;
+	bool by_event;
+	u16 token;
+	u64 out;
+	enum cx3_status forced_status;
+	size_t input_size;
+	u8 input_as_posted[sizeof(struct cx3_hca_config)];
+	struct command command;
+};
+
+static bool mailbox_is_aligned(struct card *card, u64 address)
+{
+	if (address % CX3_MAILBOX_SIZE == 0)
+		return true;
+	violation(card, "mailbox-alignment", "mailbox at %#lx", address);
+	return false;
+}
+
+bool command_fetch(struct card *card, struct command *command, size_t size)
+{
+	return size <= sizeof(command->input) && mailbox_is_aligned(card, command->in) &&
+	       card_read(card, command->in, command->input, size);
+}
+
+void *command_output(struct command *command, size_t size)
+{
+	command->output_size = size;
+	return memset(command->output, 0, size);
+}
+
+void command_return_context(struct command *command, const void *context, size_t size)
+{
+	if (!(command->op_modifier & CX3_OP_NO_OUTPUT))
+		memcpy(command_output(command, size), context, size);
+}
+
+static bool deliver_output(struct card *card, const struct command *command, u64 out)
+{
+	/* This pair of parameters is the proven way to ask for no context. */
+	if (!out && command->opcode == CX3_CMD_2RST_QP && command->op_modifier & CX3_OP_SKIP_FLUSH)
+		return true;
+	if (!out)
+		return refuse(card, true, "mailbox-missing",
+			      "%s with modifier %u has output, but no mailbox",
+			      command_name(command->opcode), command->op_modifier);
+	return mailbox_is_aligned(card, out) &&
+	       card_write(card, out, command->output, command->output_size);
+}
+
+static enum cx3_status run(struct job *job)
+{
+	struct command *command = &job->command;
+	enum cx3_status status = job->forced_status ?: firmware_run(job->card, command);
+
+	if (!status && memcmp(job->input_as_posted, command->input, job->input_size) != 0)
+		violation(job->card, "mailbox-busy", "the input of %s changed while it ran",
+			  command_name(command->opcode));
+	if (!status && command->output_size && !deliver_output(job->card, command, job->out))
+		return CX3_STATUS_BAD_PARAMETER;
+	return status;
+}
+
+static void report_by_event(const struct job *job, enum cx3_status status)
+{
+	const struct cx3_eqe eqe = {
+		.type = CX3_EVENT_COMMAND,
+		.command.token = cpu_to_be16(job->token),
+		.command.status = status,
+		.command.out_high = cpu_to_be32(job->command.result >> 32),
+		.command.out_low = cpu_to_be32(job->command.result),
+	};
+
+	if (!job->card->event_route[CX3_EVENT_COMMAND])
+		violation(job->card, "command-events", "no EQ takes the completion of %s",
+			  command_name(job->command.opcode));
+	event_raise(job->card, &eqe);
+}
+
+static void release_register(struct card *card, u32 status, u64 result)
+{
+	struct cx3_hcr *hcr = &card->regs.command.hcr;
+
+	hcr->control &= ~cpu_to_be32(CX3_HCR_GO);
+	be32p_replace_bits(&hcr->control, status, CX3_HCR_STATUS);
+	hcr->out_high = cpu_to_be32(result >> 32);
+	hcr->out_low = cpu_to_be32(result);
+}
+
+static void finish(struct timer *timer)
+{
+	struct job *job = container_of(timer, struct job, timer);
+	struct card *card = job->card;
+	enum cx3_status status;
+
+	g_queue_unlink(&card->jobs, &job->link);
+	status = run(job);
+	card->commands++;
+	if (job->by_event) {
+		report_by_event(job, status);
+	} else {
+		release_register(card, status, job->command.result);
+		card->regs.command.status_unread = true;
+	}
+	g_free(job);
+}
+
+static bool shares_a_mailbox(const struct job *job, const struct job *other)
+{
+	return (job->out && job->out == other->out) ||
+	       (job->input_size && other->input_size && job->command.in == other->command.in);
+}
+
+static void check_against_others(const struct job *job)
+{
+	const char *name = command_name(job->command.opcode);
+	struct card *card = job->card;
+
+	if (card->jobs.length >= BIT(LOG_MAX_COMMANDS))
+		violation(card, "command-tokens", "%s came with %u commands outstanding", name,
+			  card->jobs.length);
+	for (GList *link = card->jobs.head; link; link = link->next) {
+		const struct job *other = link->data;
+
+		if (job->by_event && job->token == other->token)
+			violation(card, "command-tokens", "%s has the token %#x of %s", name,
+				  job->token, command_name(other->command.opcode));
+		if (shares_a_mailbox(job, other))
+			violation(card, "mailbox-busy", "%s has a mailbox of %s", name,
+				  command_name(other->command.opcode));
+	}
+}
+
+static u64 join(__be32 high, __be32 low)
+{
+	return (u64)be32_to_cpu(high) << 32 | be32_to_cpu(low);
+}
+
+static struct job *job_new(struct card *card)
+{
+	const struct cx3_hcr *hcr = &card->regs.command.hcr;
+	struct job *job = g_new0(struct job, 1);
+
+	job->card = card;
+	job->link.data = job;
+	timer_init(&job->timer, card->loop, finish);
+	job->by_event = be32_to_cpu(hcr->control) & CX3_HCR_EVENT;
+	job->token = be32_get_bits(hcr->token, CX3_HCR_TOKEN);
+	job->out = join(hcr->out_high, hcr->out_low);
+	job->command.opcode = be32_get_bits(hcr->control, CX3_HCR_OPCODE);
+	job->command.op_modifier = be32_get_bits(hcr->control, CX3_HCR_OP_MODIFIER);
+	job->command.modifier = be32_to_cpu(hcr->in_modifier);
+	job->command.in = join(hcr->in_high, hcr->in_low);
+	job->command.result = job->out;
+
+	/* A mailbox that is out of reach is reported when the command runs. */
+	job->input_size = command_input_size(job->command.opcode);
+	if (!dma_read(pci_dma_space(card->pci), job->command.in, job->input_as_posted,
+		      job->input_size))
+		job->input_size = 0;
+	return job;
+}
+
+static u64 varied_delay(struct card *card)
+{
+	if (!card->random || g_rand_int_range(card->random, 0, 4))
+		return 0;
+	return g_rand_int_range(card->random, 1, LONGEST_VARIED_DELAY);
+}
+
+void job_start(struct card *card)
+{
+	struct job *job = job_new(card);
+	struct command_fate fate = fault_judge_command(card, job->command.opcode);
+	u64 delay = fate.delay ?: varied_delay(card);
+
+	check_against_others(job);
+	/* Beyond the limit firmware takes no more, which bounds the model's memory. */
+	if (card->dead || card->jobs.length > BIT(LOG_MAX_COMMANDS)) {
+		g_free(job);
+		return;
+	}
+	job->forced_status = fate.status;
+	g_queue_push_tail_link(&card->jobs, &job->link);
+	if (job->by_event)
+		release_register(card, JUNK, JUNK);
+	if (!delay)
+		finish(&job->timer);
+	else if (delay != FOREVER)
+		timer_start(&job->timer, delay);
+}
+
+void job_cancel_all(struct card *card)
+{
+	GList *link;
+
+	while ((link = g_queue_pop_head_link(&card->jobs))) {
+		struct job *job = link->data;
+
+		timer_stop(&job->timer);
+		g_free(job);
+	}
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "lent.h"
+
+/* No zero byte, and as a translation entry it is absent. */
+#define PATTERN		0xa6
+
+struct lent_page {
+	enum lent_use use;
+	u32 filled;
+};
+
+static const char *const use_names[] = {
+	[LENT_FIRMWARE_AREA] = "the firmware area",
+	[LENT_AUXILIARY_AREA] = "the auxiliary area",
+	[LENT_ICM] = "ICM",
+};
+
+static const u8 pattern[CX3_PAGE_SIZE] = { [0 ... CX3_PAGE_SIZE - 1] = PATTERN };
+
+static struct lent_page *find(struct card *card, u64 page)
+{
+	return g_hash_table_lookup(card->icm.lent, (void *)page);
+}
+
+void lent_take(struct card *card, u64 page, enum lent_use use)
+{
+	struct lent_page *lent = find(card, page);
+
+	if (lent) {
+		violation(card, "lent-twice", "host page %#lx is part of %s already", page,
+			  use_names[lent->use]);
+		return;
+	}
+	lent = g_new0(struct lent_page, 1);
+	lent->use = use;
+	g_hash_table_insert(card->icm.lent, (void *)page, lent);
+}
+
+void lent_fill(struct card *card, u64 page, u32 length)
+{
+	struct lent_page *lent = find(card, page);
+
+	if (lent && card_write(card, page, pattern, length))
+		lent->filled = length;
+}
+
+static void verify(struct card *card, u64 page, const struct lent_page *lent)
+{
+	u8 found[CX3_PAGE_SIZE];
+	u32 at = 0;
+
+	if (!lent->filled || !card_read(card, page, found, lent->filled) ||
+	    !memcmp(found, pattern, lent->filled))
+		return;
+	while (found[at] == PATTERN)
+		at++;
+	violation(card, "lent-written", "the host wrote %#x at %#lx, in %s", found[at], page + at,
+		  use_names[lent->use]);
+}
+
+void lent_return(struct card *card, u64 page)
+{
+	const struct lent_page *lent = find(card, page);
+
+	if (lent)
+		verify(card, page, lent);
+	g_hash_table_remove(card->icm.lent, (void *)page);
+}
+
+void lent_return_all(struct card *card, enum lent_use use)
+{
+	GHashTableIter pages;
+	void *page, *value;
+
+	g_hash_table_iter_init(&pages, card->icm.lent);
+	while (g_hash_table_iter_next(&pages, &page, &value)) {
+		const struct lent_page *lent = value;
+
+		if (lent->use != use)
+			continue;
+		verify(card, (u64)page, lent);
+		g_hash_table_iter_remove(&pages);
+	}
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What software owes a send ring that the card prefetches, and the WQEs in it. */
+#include "qp.h"
+
+#define WIDEST_STRIDE	1024
+
+#define COMMIT_BITS	(CX3_WQE_OWNER | CX3_WQE_BF_COUNTER | CX3_WQE_REREAD | CX3_WQE_OPCODE)
+#define SIZE_BITS	(CX3_WQE_FENCE | CX3_WQE_SEGMENTS)
+
+static bool prefetches(const struct qp *qp)
+{
+	return !(be32_to_cpu(qp->context.geometry) & CX3_QPC_NO_PREFETCH) &&
+	       qp->sq.stride >= CX3_CHUNK_SIZE;
+}
+
+static u32 prefetched_slots(const struct qp *qp)
+{
+	return CX3_PREFETCH_SIZE / qp->sq.stride;
+}
+
+/* The offset of a later chunk of the slot that has no stamp, or 0. */
+static u32 unstamped_chunk(struct qp *qp, u32 counter, u32 *found)
+{
+	for (u32 at = CX3_CHUNK_SIZE; at < qp->sq.stride; at += CX3_CHUNK_SIZE) {
+		__be32 dword;
+
+		if (!buffer_read(&qp->buffer, work_ring_slot(&qp->sq, counter) + at, &dword,
+				 sizeof(dword)))
+			return 0;
+		*found = be32_to_cpu(dword);
+		if (*found != CX3_CHUNK_STAMP &&
+		    !(qp->sq.stride == WIDEST_STRIDE && qp_allows(qp, ALLOW_UNSTAMPED)))
+			return at;
+	}
+	return 0;
+}
+
+static void report_chunk(struct qp *qp, u32 counter, u32 at, u32 found)
+{
+	violation(qp->card, "send-stamp", "QP %#x: byte %u of slot %u holds %#x, not a stamp",
+		  qp->number, at, counter % qp->sq.size, found);
+}
+
+void send_check_new_ring(struct qp *qp)
+{
+	if (qp->sq.stride < CX3_CHUNK_SIZE) {
+		qp_breach(qp, ALLOW_DUMMY_RING, "send-ring", "its stride is %u", qp->sq.stride);
+		return;
+	}
+	if (prefetches(qp) && qp->sq.size <= prefetched_slots(qp) + 1) {
+		violation(qp->card, "send-headroom", "QP %#x has only %u slots of %u bytes",
+			  qp->number, qp->sq.size, qp->sq.stride);
+		return;
+	}
+	for (u32 slot = 0, at, found; slot < qp->sq.size; slot++) {
+		if (wqe_is_posted(qp, slot)) {
+			violation(qp->card, "send-ring", "slot %u of new QP %#x looks posted",
+				  slot, qp->number);
+			return;
+		}
+		at = prefetches(qp) ? unstamped_chunk(qp, slot, &found) : 0;
+		if (at) {
+			report_chunk(qp, slot, at, found);
+			return;
+		}
+	}
+	qp->requester.stamped_end = qp->sq.size;
+}
+
+/*
+ * Software may be filling the first unposted slot, and stamps the farthest one
+ * only after its doorbell. It touches those between once it has posted more.
+ */
+void send_check_stamps(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+	u32 next = requester->fetched, at, found;
+
+	if (!prefetches(qp))
+		return;
+	if ((s32)(requester->stamped_end - next) <= 0)
+		requester->stamped_end = next + 1;
+	for (; requester->stamped_end - next < prefetched_slots(qp); requester->stamped_end++) {
+		at = unstamped_chunk(qp, requester->stamped_end, &found);
+		if (at && wqe_is_posted(qp, next))
+			return;
+		if (at)
+			report_chunk(qp, requester->stamped_end, at, found);
+	}
+}
+
+/* A chunk's first dword is read before the rest, as the stamp's rule requires. */
+void send_prefetch(struct qp *qp)
+{
+	struct requester *requester = &qp->requester;
+	size_t slot = work_ring_slot(&qp->sq, requester->fetched);
+
+	if (!qp->card->random || !prefetches(qp) || qp->sq.stride == CX3_CHUNK_SIZE ||
+	    (qp->sq.stride == WIDEST_STRIDE && qp_allows(qp, ALLOW_UNSTAMPED)) ||
+	    (qp->service == CX3_SERVICE_RAW && qp_allows(qp, ALLOW_EARLY_HEADER)))
+		return;
+	requester->prefetched = g_malloc(qp->sq.stride);
+	for (u32 at = CX3_CHUNK_SIZE; at < qp->sq.stride; at += CX3_CHUNK_SIZE) {
+		buffer_read(&qp->buffer, slot + at, requester->prefetched + at, sizeof(__be32));
+		buffer_read(&qp->buffer, slot + at + sizeof(__be32),
+			    requester->prefetched + at + sizeof(__be32),
+			    CX3_CHUNK_SIZE - sizeof(__be32));
+	}
+}
+
+static void check_prefetched(struct qp *qp, const struct wqe *wqe, const u8 *early)
+{
+	const __be32 stamp = cpu_to_be32(CX3_CHUNK_STAMP);
+
+	if (!early || be32_to_cpu(wqe->control.commit) & CX3_WQE_REREAD)
+		return;
+	for (u32 at = CX3_CHUNK_SIZE; at < wqe->size; at += CX3_CHUNK_SIZE)
+		if (memcmp(early + at, &stamp, sizeof(stamp)) != 0 &&
+		    memcmp(early + at, wqe->bytes + at, MIN(CX3_CHUNK_SIZE, wqe->size - at)) != 0)
+			violation(qp->card, "send-prefetch",
+				  "QP %#x: the chunk at %u of WQE %u changed after losing its stamp",
+				  qp->number, at, wqe->counter);
+}
+
+static bool is_zero(const void *data, size_t size)
+{
+	static const u8 zeros[CX3_CHUNK_SIZE];
+
+	return !memcmp(data, zeros, size);
+}
+
+static const char *unclean_segment(const struct qp *qp, const struct wqe *wqe)
+{
+	if (be32_to_cpu(wqe->control.commit) & ~COMMIT_BITS ||
+	    be32_to_cpu(wqe->control.size) & ~(SIZE_BITS | CX3_WQE_BF_QPN))
+		return "control";
+	if (wqe->traits & (TRAIT_WRITE | AWAITS_RESPONSE) && wqe->remote.reserved)
+		return "remote address";
+	if (wqe->opcode == CX3_WQE_FAST_REG && wqe->fast_reg.reserved)
+		return "fast registration";
+	if (wqe->opcode == CX3_WQE_LOCAL_INV &&
+	    (wqe->invalidate.reserved0 ||
+	     !is_zero(wqe->invalidate.reserved1, sizeof(wqe->invalidate.reserved1))))
+		return "invalidation";
+	if (qp_allows(qp, ALLOW_LEFTOVERS))
+		return NULL;
+	if (be32_get_bits(wqe->control.size, CX3_WQE_BF_QPN))
+		return "control";
+	if (qp->service == CX3_SERVICE_UD && wqe->traits &&
+	    !is_zero(wqe->datagram.reserved, sizeof(wqe->datagram.reserved)))
+		return "datagram";
+	return NULL;
+}
+
+static bool changes_a_key(const struct wqe *wqe)
+{
+	return wqe->opcode == CX3_WQE_FAST_REG || wqe->opcode == CX3_WQE_LOCAL_INV ||
+	       (wqe->opcode == CX3_WQE_BIND && be32_to_cpu(wqe->bind.type) & CX3_BIND_TYPE_2);
+}
+
+void send_check_wqe(struct qp *qp, const struct wqe *wqe)
+{
+	u32 outstanding = wqe->counter + 1 - qp->requester.completed;
+	const char *segment = unclean_segment(qp, wqe);
+
+	check_prefetched(qp, wqe, qp->requester.prefetched);
+	if (segment)
+		violation(qp->card, "send-reserved",
+			  "QP %#x: the %s segment of WQE %u has reserved bits set", qp->number,
+			  segment, wqe->counter);
+	if (changes_a_key(wqe) && !wqe_has_flag(wqe, CX3_WQE_STRONG_ORDER))
+		violation(qp->card, "send-order",
+			  "QP %#x: WQE %u has opcode %#x without strong ordering", qp->number,
+			  wqe->counter, wqe->opcode);
+	if (prefetches(qp) && outstanding + prefetched_slots(qp) >= qp->sq.size)
+		violation(qp->card, "send-headroom", "QP %#x has %u WQEs posted in %u slots",
+			  qp->number, outstanding, qp->sq.size);
+}
+
+void send_check_unchanged(struct qp *qp, const struct wqe *wqe)
+{
+	u8 now[CX3_MAX_SEND_WQE_SIZE] __attribute__((aligned(8)));
+	struct cx3_control_seg *control = (struct cx3_control_seg *)now;
+
+	if (!wqe->size ||
+	    !buffer_read(&qp->buffer, work_ring_slot(&qp->sq, wqe->counter), now, wqe->size))
+		return;
+	if (qp_allows(qp, ALLOW_LATE_BLUEFLAME)) {
+		be32p_replace_bits(&control->commit,
+				   be32_get_bits(wqe->control.commit, CX3_WQE_BF_COUNTER),
+				   CX3_WQE_BF_COUNTER);
+		be32p_replace_bits(&control->size, be32_get_bits(wqe->control.size, CX3_WQE_BF_QPN),
+				   CX3_WQE_BF_QPN);
+	}
+	for (u32 at = 0; at < wqe->size; at++) {
+		if (now[at] != wqe->bytes[at]) {
+			violation(qp->card, "send-changed",
+				  "QP %#x: byte %u of posted WQE %u went from %#x to %#x",
+				  qp->number, at, wqe->counter, wqe->bytes[at], now[at]);
+			return;
+		}
+	}
+}

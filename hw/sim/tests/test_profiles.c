@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What tells the kinds of card apart, and the seeded variation. */
+#include "verbs.h"
+
+#define SEED_WITH_ROOM	6	/* its reserved ranges end below the tests' numbers */
+
+static void prepare_layout(struct host *a, struct host *b)
+{
+	host_reset(a);
+	host_run_firmware(a);
+	host_lend_icm(a);
+}
+
+static enum cx3_status set_lanes(struct host *host, u32 count)
+{
+	const struct cx3_set_port request = {
+		.flags = cpu_to_be32(CX3_SET_PORT_APPLY_VLS | CX3_SET_PORT_RESET_CAPABILITIES |
+				     FIELD_PREP(CX3_SET_PORT_VLS, count)),
+	};
+
+	return host_mail(host, CX3_CMD_SET_PORT, 1, &request, sizeof(request));
+}
+
+static void check_connectx2(struct host *a, struct host *b)
+{
+	struct host_ring ring;
+
+	assert_refused(host_init_hca(a), CX3_STATUS_BAD_PARAMETER, "hca-options");
+	a->config.mpt_table &= ~cpu_to_be32(CX3_HCA_WINDOWS);
+	assert_ok(host_init_hca(a));
+	assert_refused(host_eq_new(a, &ring, 27, 4, 0), CX3_STATUS_RESERVED_OBJECT,
+		       "object-number");
+	assert_ok(host_eq_new(a, &ring, 28, 4, 0));
+	g_assert_cmphex(set_lanes(a, 8), ==, CX3_STATUS_BAD_SIZE);
+	assert_ok(set_lanes(a, 4));
+	assert_refused(host_command(a, CX3_CMD_QUERY_FUNC, 0, 0), CX3_STATUS_UNSUPPORTED,
+		       "not-offered");
+}
+
+static void connectx2_offers_less(void)
+{
+	host_run("connectx2", 0, prepare_layout, check_connectx2);
+}
+
+static void check_system_eqs(struct host *a, struct host *b)
+{
+	const struct cx3_function_info *info = a->outbox;
+	struct host_ring ring;
+	struct host_cq *cq;
+	u32 first, limit;
+
+	a->config.eqc |= cpu_to_be64(CX3_HCA_LOG_SYSTEM_EQS);
+	a->config.system_eqs = cpu_to_be32(512);
+	assert_refused(host_init_hca(a), CX3_STATUS_BAD_PARAMETER, "hca-options");
+	a->config.system_eqs = cpu_to_be32(1024);
+	assert_ok(host_init_hca(a));
+	assert_ok(host_command(a, CX3_CMD_QUERY_FUNC, 0, 0));
+	first = be16_to_cpu(info->first_eq);
+	limit = be16_to_cpu(info->eq_limit);
+	assert_refused(host_eq_new(a, &ring, first - 1, 4, 0), CX3_STATUS_RESERVED_OBJECT,
+		       "object-number");
+	assert_refused(host_eq_new(a, &ring, limit, 4, 0), CX3_STATUS_RESERVED_OBJECT,
+		       "object-number");
+	assert_ok(host_eq_new(a, &ring, limit - 1, 4, 0));
+
+	cq = cq_prepare(a, 4);
+	cq->context.eq = cpu_to_be32(limit - 1);
+	be32p_replace_bits(&cq->context.size_uar, SYSTEM_RESERVED_UARS, CX3_CQC_UAR);
+	assert_refused(cq_hand_over(cq), CX3_STATUS_BAD_PARAMETER, "cq-context");
+	host_allow(a, ALLOW_LOW_UARS);
+	assert_ok(cq_hand_over(cq));
+}
+
+static void full_firmware_has_system_eqs(void)
+{
+	host_run("connectx3-full", 0, prepare_layout, check_system_eqs);
+}
+
+static void check_demux(struct host *a, struct host *b)
+{
+	const u32 changed = 1;
+
+	assert_ok(host_command(a, MODIFIED(CX3_CMD_MAD_DEMUX, CX3_OP_DEMUX_QUERY), 1, 0));
+	assert_ok(host_mail(a, CX3_CMD_MAD_DEMUX, 1, a->outbox, 0x100));
+	assert_refused(host_mail(a, CX3_CMD_MAD_DEMUX, 1, &changed, sizeof(changed)),
+		       CX3_STATUS_BAD_PARAMETER, "mad-demux");
+}
+
+static void demux_settings_come_back_unchanged(void)
+{
+	host_run("connectx3-pro", 0, host_boot, check_demux);
+}
+
+static struct profile varied(u32 seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	struct profile profile;
+
+	profile_by_name(DEFAULT_PROFILE, &profile);
+	profile_vary(&profile, random);
+	return profile;
+}
+
+static void a_seed_names_its_figures(void)
+{
+	g_assert_cmphex(varied(1).error_offset, ==, varied(1).error_offset);
+	g_assert_cmphex(varied(1).error_offset, !=, varied(2).error_offset);
+	for (u32 seed = 1; seed < 1000; seed++) {
+		const struct profile profile = varied(seed);
+
+		g_assert_cmphex(profile.reserved_lkey, !=, CX3_END_OF_LIST_LKEY);
+		g_assert_cmphex(profile.reserved_lkey >> CX3_KEY_TAG_BITS, <,
+				profile.tables[CX3_ICM_MPT].reserved);
+	}
+}
+
+static void check_timing(struct host *a, struct host *b)
+{
+	u32 last = 0, overtaken = 0, stale = 0;
+
+	for (u32 token = 1; token <= BIT(LOG_MAX_COMMANDS); token++) {
+		host_post(a, CX3_CMD_NOP | CX3_HCR_EVENT, token, 0, 0);
+		stale += host_is_busy(a);
+	}
+	host_wait(a, NSEC_PER_MSEC);
+	for (u32 left = BIT(LOG_MAX_COMMANDS); left; left--) {
+		u32 token = be16_to_cpu(host_event(a)->command.token);
+
+		overtaken += token < last;
+		last = token;
+	}
+	g_assert_cmpuint(overtaken, >, 0);
+	g_assert_cmpuint(stale, >, 0);
+}
+
+static void a_seed_reorders_commands(void)
+{
+	host_run(DEFAULT_PROFILE, SEED_WITH_ROOM, host_boot, check_timing);
+}
+
+static void check_prefetch(struct host *a, struct host *b)
+{
+	const struct span data = region_new(a, 8), remote = region_new(b, 24);
+	struct host_qp *qp = pair_new(a, b, CX3_SERVICE_RC).a;
+
+	for (int early = 0; early <= 1; early++) {
+		if (early)
+			qp->sq[qp->posted * SEND_STRIDE + CX3_CHUNK_SIZE] = 0;
+		ring_doorbell(qp);
+		host_wait(a, 0);
+		assert_refused(perform(qp, CX3_WQE_WRITE, .remote = remote,
+				       .data = { data, data, data }),
+			       CX3_SYNDROME_NONE, early ? "send-prefetch" : NULL);
+	}
+}
+
+static void a_chunk_loses_its_stamp_last(void)
+{
+	host_run(DEFAULT_PROFILE, SEED_WITH_ROOM, host_boot, check_prefetch);
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/profiles/connectx2", connectx2_offers_less);
+	g_test_add_func("/profiles/system-eqs", full_firmware_has_system_eqs);
+	g_test_add_func("/profiles/demux", demux_settings_come_back_unchanged);
+	g_test_add_func("/profiles/figures", a_seed_names_its_figures);
+	g_test_add_func("/profiles/timing", a_seed_reorders_commands);
+	g_test_add_func("/profiles/prefetch", a_chunk_loses_its_stamp_last);
+	return g_test_run();
+}
