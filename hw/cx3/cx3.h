@@ -59,6 +59,7 @@ struct cx3_bus {
 	void *data;
 	struct device *device;
 	u16 device_id;
+	const char *name;		/* NULL or empty: the next free one */
 	phys_addr_t bar_start[3];	/* by BAR number / 2 */
 	resource_size_t bar_size[3];
 	bool uses_intx;			/* set by alloc_vectors() */
@@ -201,9 +202,6 @@ void cx3_device_event_work(struct work_struct *work);
 /* sysfs.c */
 extern const struct ib_device_ops cx3_sysfs_ops;
 extern const struct ib_device_ops cx3_port_counter_ops;
-
-/* port_files.c */
-extern const struct attribute_group *cx3_port_files[];
 
 /* health.c */
 int cx3_health_start(struct cx3_dev *dev);

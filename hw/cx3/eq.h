@@ -19,6 +19,7 @@
  * @doorbell: in a UAR page
  * @vector: its interrupt
  * @vacancies: how many more CQs it can take without the risk of an overrun
+ * @last_waiting: the entry that the last health check found unhandled, if any
  * @object: referenced by each of those CQs
  * @buffer: the memory of @ring
  */
@@ -29,6 +30,7 @@ struct cx3_eq {
 	void __iomem *doorbell;
 	unsigned int vector;
 	atomic_t vacancies;
+	const struct cx3_eqe *last_waiting;
 	struct cx3_object object;
 	struct cx3_buffer buffer;
 };

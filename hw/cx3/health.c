@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Noticing that the card has died, and stopping it. */
-#include "cx3.h"
+/* Noticing that the card has died or lost an interrupt, and stopping it. */
+#include "eq.h"
 
 /* A fatal error raises no interrupt. */
 #define CX3_HEALTH_INTERVAL	(2 * HZ)
@@ -33,6 +33,26 @@ static const char *read_error_record(struct cx3_dev *dev)
 	return "firmware reports a fatal error";
 }
 
+/*
+ * An EQ whose interrupt was lost waits for ever, unless it is armed again. If the
+ * handler runs after all, the worst that comes of this is an empty interrupt.
+ */
+static void repeat_lost_interrupts(struct cx3_dev *dev)
+{
+	unsigned int i;
+
+	guard(mutex)(&dev->cmd.register_mutex);
+	for (i = 0; i < dev->eq_count && !cx3_has_failed(dev); i++) {
+		struct cx3_eq *eq = &dev->eq_array[i];
+		u32 consumer = READ_ONCE(eq->consumer);
+		const struct cx3_eqe *waiting = cx3_eq_entry(eq, consumer);
+
+		if (waiting && waiting == eq->last_waiting)
+			cx3_eq_arm(eq, consumer);
+		eq->last_waiting = waiting;
+	}
+}
+
 static void check_health(struct work_struct *work)
 {
 	struct cx3_dev *dev =
@@ -41,7 +61,8 @@ static void check_health(struct work_struct *work)
 
 	if (cause)
 		cx3_fail(dev, cause);
-	else if (!cx3_has_failed(dev))
+	repeat_lost_interrupts(dev);
+	if (!cx3_has_failed(dev))
 		queue_delayed_work(dev->wq, &dev->health_work,
 				   round_jiffies_relative(CX3_HEALTH_INTERVAL));
 }

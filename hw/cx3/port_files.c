@@ -5,7 +5,7 @@
  */
 #include <linux/sysfs.h>
 
-#include "cx3.h"
+#include "pci.h"
 
 static unsigned long port_number(struct device_attribute *attr)
 {
@@ -15,9 +15,9 @@ static unsigned long port_number(struct device_attribute *attr)
 
 static int largest_mtu(struct device *device, struct device_attribute *attr)
 {
-	const struct cx3_dev *dev = dev_get_drvdata(device);
+	const struct cx3_pci *pci = dev_get_drvdata(device);
 
-	return ib_mtu_enum_to_int(dev->caps.port[port_number(attr) - 1].mtu);
+	return ib_mtu_enum_to_int(READ_ONCE(pci->mtu[port_number(attr) - 1]));
 }
 
 static ssize_t type_show(struct device *device, struct device_attribute *attr,
@@ -71,11 +71,11 @@ static struct attribute *files[] = {
 static umode_t file_mode(struct kobject *kobj, struct attribute *file,
 			 int index)
 {
-	const struct cx3_dev *dev = dev_get_drvdata(kobj_to_dev(kobj));
+	const struct cx3_pci *pci = dev_get_drvdata(kobj_to_dev(kobj));
 	struct device_attribute *attr =
 		container_of(file, struct device_attribute, attr);
 
-	return port_number(attr) <= dev->caps.ports ? file->mode : 0;
+	return port_number(attr) <= pci->ports ? file->mode : 0;
 }
 
 static const struct attribute_group file_group = {

@@ -270,6 +270,7 @@ void cx3_device_event_work(struct work_struct *work)
 int cx3_register(struct cx3_dev *dev)
 {
 	struct ib_device *ibdev = &dev->ibdev;
+	const char *name = dev->bus.name;
 	int err;
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
@@ -279,7 +280,10 @@ int cx3_register(struct cx3_dev *dev)
 	ibdev->dev.parent = dev->bus.device;
 	set_operations(dev);
 
-	err = ib_register_device(ibdev, "mlx4_%d", dev->bus.device);
+	/* ib_core would take a name with a percent sign for a format. */
+	if (!name || !name[0] || strchr(name, '%'))
+		name = "mlx4_%d";
+	err = ib_register_device(ibdev, name, dev->bus.device);
 	if (!err)
 		enable_and_queue_work(dev->wq, &dev->event_work);
 	return err;

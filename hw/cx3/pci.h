@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A bound PCI function, which outlives the devices that run on it. */
+#ifndef CX3_PCI_H
+#define CX3_PCI_H
+
+#include <linux/pci.h>
+
+#include "cx3.h"
+#include "hcr.h"
+
+#define CX3_IRQ_NAME_SIZE	48
+
+/**
+ * struct cx3_pci - a bound PCI function
+ * @pdev: the function
+ * @control: its control BAR
+ * @hcr: the command register in it
+ * @irq_names: one for each vector
+ * @dev: NULL unless one has started. Only @restart changes it, or whoever has
+ *	 disabled that.
+ * @restart: replaces a failed device, or starts a missing one
+ * @attempts: failed starts in a row
+ * @paused: the PCI core or sleep has the function, and @restart is disabled
+ * @name: what the last device was called
+ * @ports: how many it had
+ * @mtu: the largest of each
+ */
+struct cx3_pci {
+	struct pci_dev *pdev;
+	void __iomem *control;
+	struct cx3_hcr_port hcr;
+	char (*irq_names)[CX3_IRQ_NAME_SIZE];
+
+	struct cx3_dev *dev;
+	struct delayed_work restart;
+	unsigned int attempts;
+	bool paused;
+	char name[IB_DEVICE_NAME_MAX];
+	u8 ports;
+	u8 mtu[CX3_MAX_PORTS];
+};
+
+/* A frozen queue keeps a restart from running into the system's sleep. */
+static inline void cx3_pci_request_restart(struct cx3_pci *pci,
+					   unsigned long delay)
+{
+	queue_delayed_work(system_freezable_wq, &pci->restart, delay);
+}
+
+/* pci_bus.c */
+extern const struct cx3_bus_ops cx3_pci_bus_ops;
+
+/* recovery.c */
+int cx3_pci_start_first(struct cx3_pci *pci);
+void cx3_pci_pause(struct cx3_pci *pci);
+void cx3_pci_shut_down(struct cx3_pci *pci);
+extern const struct pci_error_handlers cx3_error_handlers;
+extern const struct dev_pm_ops cx3_pm_ops;
+
+/* port_files.c */
+extern const struct attribute_group *cx3_port_files[];
+
+#endif
