@@ -24,6 +24,8 @@ def parts(seconds: int) -> dict[str, Part]:
         "other-cards": long_tests("test_user_input.py", "test_reload.py",
                                   "test_refusal.py"),
         "pyverbs": long_tests("test_pyverbs.py"),
+        "profiles": long_tests("test_profiles.py"),
+        "faults": long_tests("test_faults.py"),
         "compilers": compilers.run,
         **{f"system-{kernel}": partial(pytests.run_on_kernel, kernel=kernel)
            for kernel in ("latest", "rt")},

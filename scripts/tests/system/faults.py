@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Injecting faults into a lab, and waiting until it has got over them."""
+
+import re
+from contextlib import contextmanager
+
+FUNCTION = "0000:01:00.0"
+DRIVER = "/sys/bus/pci/drivers/ib_cx3"
+DEVICE = "/sys/class/infiniband/mlx4_0"
+STARTED = ": firmware [0-9]"
+
+
+def inject(lab, *words):
+    lab.model.control(*map(str, words))
+
+
+def card_state(lab, card="card0"):
+    return lab.model.query("dump")["cards"][card]
+
+
+def count_in_log(node, pattern):
+    return len(re.findall(pattern, node.run("dmesg --notime")))
+
+
+@contextmanager
+def restarts(node, limit=120):
+    """Waits at the end until the driver has started one more device."""
+    before = count_in_log(node, STARTED)
+    yield
+    node.run(f"wait-until {limit} "
+             f"\"[ \\$(dmesg | grep -c '{STARTED}') -gt {before} ]\"",
+             limit + 30)
+
+
+def restart_sm(lab):
+    lab.nodes[0].run("lab-sm stop\nlab-sm start")
+
+
+def reactivate(lab, restarted):
+    """opensm does not outlive the device that it runs on."""
+    if restarted is lab.nodes[0]:
+        lab.nodes[0].run("pkill -KILL -F /run/opensm.pid || true\n"
+                         "lab-sm start")
+    lab.run_everywhere("lab-wait-active")

@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""ib_cx3 survives what a card, a bus or a machine can do to it."""
+
+import pytest
+
+from faults import (DEVICE, DRIVER, FUNCTION, card_state, count_in_log, inject,
+                    reactivate, restarts)
+from lab import kernel_log
+from traffic import between_cards
+
+pytestmark = [pytest.mark.long,
+              pytest.mark.lab(targets=["cx3-debug"], iommu=True)]
+
+PINGPONG = "ibv_rc_pingpong --events --iters 20"
+STOPPED = "stopping the card"
+
+
+@pytest.fixture
+def node(lab):
+    """Afterwards the cards must work, and nothing may have leaked."""
+    (node,) = lab.nodes
+    kernel_log.forget(node)
+    yield node
+    inject(lab, "heal")
+    works(node)
+
+
+def works(node):
+    for output in between_cards(node, PINGPONG):
+        assert "20 iters in" in output
+
+
+def test_a_fatal_error_is_followed_by_a_new_device(lab, node):
+    node.run("rdma dev set mlx4_1 name mine")
+    with restarts(node):
+        inject(lab, "fatal", "card1")
+    assert count_in_log(node, f"{STOPPED}: firmware reports a fatal") == 1
+    node.run("rdma dev set mine name mlx4_1")
+    reactivate(lab, None)
+
+
+def test_a_fatal_error_during_recovery(lab, node):
+    with restarts(node, 200):
+        inject(lab, "fatal", "card1")
+        inject(lab, "fatal", "card1", "INIT_HCA")
+    assert count_in_log(node, STOPPED) == 2
+    reactivate(lab, None)
+
+
+def test_a_command_that_answers_late_in_time(lab, node):
+    inject(lab, "delay-command", "card0", "SW2HW_CQ", 5000)
+    works(node)
+    assert card_state(lab)["last_faulted_command"] == "SW2HW_CQ"
+    assert kernel_log.complaints(node) == []
+
+
+@pytest.mark.parametrize("milliseconds", [[], [70000]], ids=["never", "late"])
+def test_a_command_without_an_answer(lab, node, milliseconds):
+    with restarts(node):
+        inject(lab, "delay-command", "card1", "SW2HW_CQ", *milliseconds)
+        assert node.start(f"{PINGPONG} -d mlx4_1").wait(120) == 1
+    assert count_in_log(node, "SW2HW_CQ got no answer") == 1
+    reactivate(lab, None)
+
+
+@pytest.mark.parametrize("command", ["2RST_QP", "HW2SW_CQ", "HW2SW_SRQ",
+                                     "HW2SW_MPT"])
+def test_a_card_that_will_not_let_go(lab, node, command):
+    """The peer keeps writing, which the IOMMU would show after an unmap."""
+    tool = "ib_send_bw --use-srq --run_infinitely --size 64"
+    victim = node.start(f"echo $$ >/tmp/victim; exec {tool} -d mlx4_1")
+    node.run("wait-until 60 'ss -Hltn sport = 18515 | grep -q .'")
+    node.start(f"echo $$ >/tmp/peer; exec {tool} -d mlx4_0 localhost")
+    node.run("wait-until 60 \"cx3ctl dump | jq -e "
+             "'any(.cards.card1.srqs[]; .taken > 100)'\"")
+    with restarts(node):
+        inject(lab, "fail-command", "card1", command)
+        node.run("kill -KILL $(cat /tmp/victim)")
+        victim.wait(120)
+    node.run("pkill -KILL -F /tmp/peer || true")
+    assert count_in_log(node, "would not give memory back") == 1
+    reactivate(lab, None)
+
+
+def test_stray_repeated_and_malformed_events(lab, node):
+    state = card_state(lab, "card1")
+    numbers = [0, 0xffffff, 0xffffffff, state["cqs"][0]["number"]]
+    node.run(f"""
+        for type in $(seq 0 30) 62 63 255; do
+            for number in {' '.join(map(str, numbers))}; do
+                cx3ctl event card1 $type $number
+            done
+        done""")
+    assert count_in_log(node, "dropped ") > 0
+    assert count_in_log(node, STOPPED) == 0
+
+
+def test_stray_and_malformed_completions(lab, node):
+    state = card_state(lab, "card1")
+    for cq in state["cqs"][:2]:
+        for flags in (0x01, 0x16, 0x1e, 0x1f, 0x4a, 0x5e):
+            inject(lab, "completion", "card1", cq["number"], 0xabcdef, flags)
+    node.run("smpquery -C mlx4_1 -D nodeinfo 0,1\nsaquery -C mlx4_1 -c")
+    assert count_in_log(node, "dropped ") > 0
+
+
+def test_lost_interrupts(lab, node):
+    inject(lab, "lose-interrupts", "card1", 4)
+    works(node)
+    assert card_state(lab, "card1")["interrupts_to_lose"] == 0
+    assert count_in_log(node, STOPPED) == 0
+
+
+def test_a_noisy_fabric(lab, node):
+    before = card_state(lab)["timeouts"]
+    inject(lab, "noise", 3, 3, 3)
+    for output in between_cards(node, "ibv_rc_pingpong --chk --iters 100"):
+        assert "100 iters in" in output
+        assert "invalid data" not in output
+    assert card_state(lab)["timeouts"] > before
+
+
+def test_a_pulled_cable(lab, node):
+    inject(lab, "pull", "card1", 1)
+    node.run("wait-until 60 "
+             "'grep -q DOWN /sys/class/infiniband/mlx4_1/ports/1/state'")
+    inject(lab, "plug", "card1", 1)
+    reactivate(lab, None)
+
+
+def start_users(node):
+    """They ring doorbells, wait for events and hold a management file."""
+    node.run("wait-until 60 '! ss -Hltn sport = 18515 | grep -q .'")
+    tool = "ibv_rc_pingpong --events --iters 100000000"
+    jobs = [node.start(f"echo $$ >/tmp/user0; exec {tool} -d mlx4_0")]
+    node.run("wait-until 60 'ss -Hltn sport = 18515 | grep -q .'")
+    jobs += [
+        node.start(f"echo $$ >/tmp/user1; exec {tool} -d mlx4_1 localhost"),
+        node.start("echo $$ >/tmp/user2; "
+                   "while :; do rdma resource show qp >/dev/null || :; done"),
+        node.start("echo $$ >/tmp/user3; "
+                   "exec stdbuf -oL ibv_asyncwatch -d mlx4_0 >/tmp/events")]
+    node.run("wait-until 60 \"cx3ctl dump | jq -e 'any(.cards.card0.qps[]; "
+             ".service == \\\"RC\\\" and .sends_completed > 100)'\"\n"
+             "wait-until 60 'grep -q FD /tmp/events'")
+    return jobs
+
+
+def end_users(node, jobs):
+    node.run("wait-until 60 'grep -q DEVICE_FATAL /tmp/events'\n"
+             "kill -KILL $(cat /tmp/user?) || true")
+    for job in jobs:
+        job.wait(60)
+
+
+def test_unbinding_with_users_attached(lab, node):
+    users = start_users(node)
+    node.run(f"echo {FUNCTION} >{DRIVER}/unbind\n"
+             f"echo {FUNCTION} >{DRIVER}/bind")
+    end_users(node, users)
+    reactivate(lab, node)
+
+
+def test_surprise_removal_with_users_attached(lab, node):
+    users = start_users(node)
+    inject(lab, "remove", "card0")
+    node.run(f"wait-until 120 '[ ! -e {DEVICE} ]'\n"
+             f"echo 1 >/sys/bus/pci/devices/{FUNCTION}/remove")
+    end_users(node, users)
+    assert count_in_log(node, f"{STOPPED}: it has left the bus") == 1
+    inject(lab, "insert", "card0")
+    node.run("echo 1 >/sys/bus/pci/rescan")
+    reactivate(lab, node)
+
+
+def test_suspend_and_resume(lab, node):
+    with restarts(node):
+        node.run("echo devices >/sys/power/pm_test\n"
+                 "echo freeze >/sys/power/state")
+    node.run("wait-until 60 '[ -e /sys/class/infiniband/mlx4_0 ] && "
+             "[ -e /sys/class/infiniband/mlx4_1 ]'")
+    assert count_in_log(node, STOPPED) == 0
+    reactivate(lab, node)
+
+
+def test_nothing_has_leaked(lab):
+    (node,) = lab.nodes
+    lab.take_down()
+    assert node.run(kernel_log.LEAKS) == ""
