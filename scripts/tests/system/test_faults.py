@@ -67,7 +67,7 @@ def test_a_command_without_an_answer(lab, node, milliseconds):
                                      "HW2SW_MPT"])
 def test_a_card_that_will_not_let_go(lab, node, command):
     """The peer keeps writing, which the IOMMU would show after an unmap."""
-    tool = "ib_send_bw --use-srq --run_infinitely --size 64"
+    tool = "ib_send_bw --use-srq --run_infinitely --size 8192"
     victim = node.start(f"echo $$ >/tmp/victim; exec {tool} -d mlx4_1")
     node.run("wait-until 60 'ss -Hltn sport = 18515 | grep -q .'")
     node.start(f"echo $$ >/tmp/peer; exec {tool} -d mlx4_0 localhost")
