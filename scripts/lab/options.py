@@ -38,6 +38,8 @@ class Options:
     intx: bool = False
     sm: bool = True
     kmemleak: bool = True
+    # Short receive queues in ib_core and IPoIB, which load faster.
+    short_queues: bool = False
     accel: str = "tcg"
     share: Path | None = None
     logs: Path | None = None

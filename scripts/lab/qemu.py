@@ -11,6 +11,7 @@ from .paths import CHECKOUT_IN_ROOT, SHARE_IN_ROOT, in_root
 
 # QEMU gives up on a model that is silent for this long.
 MODEL_TIMEOUT_MS = 60000
+SHORT_QUEUES = ("ib_core.recv_queue_size=64", "ib_ipoib.recv_queue_size=64")
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Machine:
         return [
             *padding, *own_root,
             *([] if options.kmemleak else ["kmemleak=off"]),
+            *(SHORT_QUEUES if options.short_queues else ()),
             "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
             "oops=panic", "sysrq_always_enabled", "log_buf_len=4M",
             "mitigations=off", "cryptomgr.notests", f"intel_iommu={iommu}",

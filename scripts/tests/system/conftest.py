@@ -18,7 +18,8 @@ from lab.paths import CHECKOUT, SHARE_IN_ROOT
 
 TARGETS = ("mlx4-lts", "cx3-lts")
 # Far cheaper. The long runs have two CPUs and ports, and look for leaks.
-QUICK_DEBUG = {"kernel": "debug", "cpus": 1, "ports": 1, "kmemleak": False}
+QUICK_DEBUG = {"kernel": "debug", "cpus": 1, "ports": 1, "kmemleak": False,
+               "short_queues": True}
 LOGS = Path("build/logs")
 CASE_SECONDS = 900
 PROGRAMS = Path(__file__).parent / "programs"
@@ -108,7 +109,7 @@ def pytest_generate_tests(metafunc):
     labs = {target: Options(*target.split("-", 1), **settings)
             for target in targets}
     if not kernel and metafunc.definition.get_closest_marker("debug_too"):
-        labs["cx3-debug"] = Options(**settings, **QUICK_DEBUG)
+        labs["cx3-debug"] = Options(**settings | QUICK_DEBUG)
     metafunc.parametrize("lab", list(map(in_its_group, labs.values())),
                          ids=list(labs), indirect=True)
 

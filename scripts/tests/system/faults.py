@@ -23,17 +23,12 @@ def count_in_log(node, pattern):
 
 
 @contextmanager
-def restarts(node, limit=120):
-    """Waits at the end until the driver has started one more device."""
-    before = count_in_log(node, STARTED)
+def restarts(node, devices=1):
+    """Waits at the end until the driver has started so many more."""
+    wanted = count_in_log(node, STARTED) + devices
     yield
-    node.run(f"wait-until {limit} "
-             f"\"[ \\$(dmesg | grep -c '{STARTED}') -gt {before} ]\"",
-             limit + 30)
-
-
-def restart_sm(lab):
-    lab.nodes[0].run("lab-sm stop\nlab-sm start")
+    node.run("wait-until 200 "
+             f"\"[ \\$(dmesg | grep -c '{STARTED}') -ge {wanted} ]\"")
 
 
 def reactivate(lab, restarted):

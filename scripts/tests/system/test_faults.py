@@ -9,7 +9,8 @@ from lab import kernel_log
 from traffic import between_cards
 
 pytestmark = [pytest.mark.long,
-              pytest.mark.lab(targets=["cx3-debug"], iommu=True)]
+              pytest.mark.lab(targets=["cx3-debug"], iommu=True,
+                              short_queues=True)]
 
 PINGPONG = "ibv_rc_pingpong --events --iters 20"
 STOPPED = "stopping the card"
@@ -40,7 +41,7 @@ def test_a_fatal_error_is_followed_by_a_new_device(lab, node):
 
 
 def test_a_fatal_error_during_recovery(lab, node):
-    with restarts(node, 200):
+    with restarts(node):
         inject(lab, "fatal", "card1")
         inject(lab, "fatal", "card1", "INIT_HCA")
     assert count_in_log(node, STOPPED) == 2
@@ -174,11 +175,9 @@ def test_surprise_removal_with_users_attached(lab, node):
 
 
 def test_suspend_and_resume(lab, node):
-    with restarts(node):
+    with restarts(node, 2):
         node.run("echo devices >/sys/power/pm_test\n"
                  "echo freeze >/sys/power/state")
-    node.run("wait-until 60 '[ -e /sys/class/infiniband/mlx4_0 ] && "
-             "[ -e /sys/class/infiniband/mlx4_1 ]'")
     assert count_in_log(node, STOPPED) == 0
     reactivate(lab, node)
 

@@ -3,6 +3,8 @@
 
 import pytest
 
+from faults import reactivate, restarts
+
 DESCRIPTION = "/sys/class/infiniband/mlx4_1/node_desc"
 
 
@@ -22,9 +24,13 @@ def test_a_directed_route_trap_is_not_forwarded(lab, program):
 
 
 @pytest.mark.lab(targets=["cx3-lts"])
-def test_sleep_is_refused_and_the_card_goes_on(lab):
+def test_the_cards_come_back_from_sleep(lab):
     (node,) = lab.nodes
-    node.run("echo devices >/sys/power/pm_test\n"
-             "if echo mem >/sys/power/state; then exit 1; fi")
-    assert "unbind the card before the system sleeps" in node.run("dmesg")
+    guids = "grep . /sys/class/infiniband/*/node_guid"
+    before = node.run(guids)
+    with restarts(node, 2):
+        node.run("echo devices >/sys/power/pm_test\n"
+                 "echo mem >/sys/power/state")
+    assert node.run(guids) == before
+    reactivate(lab, node)
     assert "Switch" in node.run("ibswitches")
