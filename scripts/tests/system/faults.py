@@ -23,9 +23,9 @@ def count_in_log(node, pattern):
 
 
 @contextmanager
-def restarts(node, devices=1):
-    """Waits at the end until the driver has started so many more."""
-    wanted = count_in_log(node, STARTED) + devices
+def restarts(node):
+    """Waits at the end until the driver has started one more device."""
+    wanted = count_in_log(node, STARTED) + 1
     yield
     node.run("wait-until 200 "
              f"\"[ \\$(dmesg | grep -c '{STARTED}') -ge {wanted} ]\"")

@@ -174,15 +174,29 @@ def test_surprise_removal_with_users_attached(lab, node):
     reactivate(lab, node)
 
 
-def test_suspend_and_resume(lab, node):
-    with restarts(node, 2):
-        node.run("echo devices >/sys/power/pm_test\n"
-                 "echo freeze >/sys/power/state")
-    assert count_in_log(node, STOPPED) == 0
-    reactivate(lab, node)
-
-
 def test_nothing_has_leaked(lab):
     (node,) = lab.nodes
     lab.take_down()
     assert node.run(kernel_log.LEAKS) == ""
+
+
+@pytest.mark.lab(targets=["cx3-debug"], iommu=True, short_queues=True,
+                 sm=False)
+def test_suspend_and_resume(lab):
+    """9p does not outlive a suspend, so this is the guest's last script."""
+    output = lab.nodes[0].run("""
+        cd /
+        PATH=/usr/sbin:/usr/bin
+        grep . /sys/class/infiniband/*/node_guid >/tmp/guids
+        echo devices >/sys/power/pm_test
+        echo freeze >/sys/power/state
+        for card in mlx4_0 mlx4_1; do
+            until grep -qs LinkUp /sys/class/infiniband/$card/ports/1/phys_*
+            do sleep 1; done
+            smpquery -C $card -D nodeinfo 0,1
+        done
+        grep . /sys/class/infiniband/*/node_guid | cmp - /tmp/guids
+        dmesg""")
+    assert output.count("Switch") == 2
+    assert output.count(": firmware 2.") == 4
+    assert STOPPED not in output

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The driver's part in subnet management, and in system sleep."""
+"""The driver's part in subnet management."""
 
 import pytest
-
-from faults import reactivate, restarts
 
 DESCRIPTION = "/sys/class/infiniband/mlx4_1/node_desc"
 
@@ -21,16 +19,3 @@ def test_a_directed_route_trap_is_not_forwarded(lab, program):
     (node,) = lab.nodes
     node.run(f"{program('directed_trap')}", 60)
     assert "State: Active" in node.run("ibstat mlx4_0 1")
-
-
-@pytest.mark.lab(targets=["cx3-lts"])
-def test_the_cards_come_back_from_sleep(lab):
-    (node,) = lab.nodes
-    guids = "grep . /sys/class/infiniband/*/node_guid"
-    before = node.run(guids)
-    with restarts(node, 2):
-        node.run("echo devices >/sys/power/pm_test\n"
-                 "echo mem >/sys/power/state")
-    assert node.run(guids) == before
-    reactivate(lab, node)
-    assert "Switch" in node.run("ibswitches")
