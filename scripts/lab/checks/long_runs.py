@@ -20,6 +20,7 @@ def parts(seconds: int) -> dict[str, Part]:
         "command-line": long_tests("test_command_line.py"),
         "contract": long_tests("test_contract.py"),
         "upper-layers": long_tests("test_storage.py"),
+        "tools": long_tests("test_tools.py", "test_drop_in.py"),
         "ports": long_tests("test_ports.py"),
         "other-cards": long_tests("test_user_input.py", "test_reload.py",
                                   "test_refusal.py"),

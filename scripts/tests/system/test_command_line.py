@@ -31,6 +31,7 @@ def read_until(descriptor, wanted):
         seen += more
 
 
+@pytest.mark.long
 def test_run_connects_streams_status_share_and_nodes(tmp_path):
     done = cx3lab_run(
         "--nodes", "2", "--share", tmp_path, "--logs", tmp_path / "logs", "--",

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+pytestmark = [pytest.mark.long, pytest.mark.every_kernel]
+
 SURVEY = """
 cd /sys/class/infiniband/mlx4_0
 find . -type f

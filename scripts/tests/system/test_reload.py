@@ -65,7 +65,7 @@ def test_reload(lab):
 
 
 @pytest.mark.debug_too
-@pytest.mark.lab(loaded=False, iommu=True, short_queues=True)
+@pytest.mark.lab(loaded=False, iommu=True, ports=1, short_queues=True)
 def test_reload_behind_an_iommu(lab):
     cycle(lab, 3, use_behind_an_iommu)
 
