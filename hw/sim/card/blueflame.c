@@ -22,14 +22,10 @@ struct blueflame_register {
 	bool last_half;
 };
 
-static size_t wqe_size(const struct blueflame_buffer *copy)
-{
-	return be32_get_bits(copy->control.size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
-}
-
 static bool is_whole(const struct blueflame_buffer *copy)
 {
-	size_t chunks = CLAMP(DIV_ROUND_UP(wqe_size(copy), CX3_CHUNK_SIZE), 1, CHUNKS);
+	u32 size = wqe_declared_size(&copy->control);
+	size_t chunks = CLAMP(DIV_ROUND_UP(size, CX3_CHUNK_SIZE), 1, CHUNKS);
 
 	for (size_t i = 0; i < chunks; i++)
 		if (copy->written[i] != UINT64_MAX)
@@ -41,19 +37,19 @@ static bool is_whole(const struct blueflame_buffer *copy)
 static bool matches_ring(struct qp *qp, const struct blueflame_buffer *copy)
 {
 	u16 counter = be32_get_bits(copy->control.commit, CX3_WQE_BF_COUNTER);
+	u32 size = wqe_declared_size(&copy->control);
 	u8 original[BLUEFLAME_BUFFER_SIZE];
 
 	if ((s16)(counter - qp->requester.completed) < 0)
 		return true;
-	return wqe_size(copy) <= qp->sq.stride &&
-	       buffer_read(&qp->buffer, work_ring_slot(&qp->sq, counter), original,
-			   wqe_size(copy)) &&
-	       !memcmp(original, copy->bytes, wqe_size(copy));
+	return size <= qp->sq.stride &&
+	       buffer_read(&qp->buffer, work_ring_slot(&qp->sq, counter), original, size) &&
+	       !memcmp(original, copy->bytes, size);
 }
 
 static const char *fault_of(struct qp *qp, const struct blueflame_register *reg, bool half)
 {
-	if (wqe_size(&reg->halves[half]) > BLUEFLAME_BUFFER_SIZE)
+	if (wqe_declared_size(&reg->halves[half].control) > BLUEFLAME_BUFFER_SIZE)
 		return "does not fit half a register";
 	if (reg->last_qpn == qp->number && reg->last_half == half && qp->requester.flamed)
 		return "went to the same half as the last";
@@ -83,10 +79,13 @@ static void accept(struct card *card, u32 uar, struct blueflame_register *reg, b
 static struct blueflame_register *register_at(struct card *card, u64 offset)
 {
 	u32 index = offset >> LOG_BLUEFLAME_SIZE;
+	struct blueflame_register *reg = object_find(card->blueflame, index);
 
-	if (!object_find(card->blueflame, index))
-		object_add(card->blueflame, index, g_new0(struct blueflame_register, 1));
-	return object_find(card->blueflame, index);
+	if (!reg) {
+		reg = g_new0(struct blueflame_register, 1);
+		object_add(card->blueflame, index, reg);
+	}
+	return reg;
 }
 
 void blueflame_write(struct card *card, u64 offset, const u8 *from, size_t length)

@@ -188,10 +188,11 @@ static void adopt_page(struct card *card, u64 page)
 	const __be32 flags = be32_encode_bits(CX3_MPT_SOFTWARE_OWNED, CX3_MPT_STATUS);
 	const struct icm_table *mpt = &card->icm.tables[CX3_ICM_MPT];
 	u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, CX3_ICM_MPT));
+	u32 length = private_length(card, page);
 	u64 bus;
 
-	if (private_length(card, page) && bus_address(card, page << CX3_PAGE_SHIFT, &bus))
-		lent_fill(card, bus, private_length(card, page));
+	if (length && bus_address(card, page << CX3_PAGE_SHIFT, &bus))
+		lent_fill(card, bus, length);
 	for (u64 at = MAX(page << CX3_PAGE_SHIFT, mpt->base); at < end; at += mpt->entry_size)
 		icm_store(card, CX3_ICM_MPT, (at - mpt->base) / mpt->entry_size, &flags,
 			  sizeof(flags));

@@ -9,11 +9,6 @@ static struct card *port_card(const struct port *port)
 	return container_of(port->node, struct card, node);
 }
 
-static struct qp *special_qp(struct card *card, const struct port *port, u32 qpn)
-{
-	return qp_find(card, card->special_base + qpn * CX3_MAX_PORTS + port->number - 1);
-}
-
 /* Follows a peer that has moved to the alternate path. False drops the packet. */
 static bool follow_migration(struct qp *qp, const struct port *port, const struct frame *frame)
 {
@@ -59,7 +54,8 @@ static void deliver_connected(struct qp *qp, struct port *port, const struct fra
 static void deliver(struct card *card, struct port *port, const struct frame *frame)
 {
 	bool is_special = frame->qpn <= 1;
-	struct qp *qp = is_special ? special_qp(card, port, frame->qpn) : qp_find(card, frame->qpn);
+	struct qp *qp = is_special ? qp_find_special(card, port, frame->qpn) :
+				     qp_find(card, frame->qpn);
 
 	if (!qp || qp_transport(qp) != frame->transport ||
 	    is_special != (qp->service == CX3_SERVICE_RAW))

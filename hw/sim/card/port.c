@@ -114,7 +114,7 @@ enum cx3_status cmd_set_port(struct card *card, struct command *command)
 
 static bool qp0_is_ready(struct card *card, const struct port *port)
 {
-	const struct qp *qp0 = qp_find(card, card->special_base + port->number - 1);
+	const struct qp *qp0 = qp_find_special(card, port, 0);
 
 	return qp0 && qp_is_receiving(qp0);
 }

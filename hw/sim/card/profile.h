@@ -33,7 +33,7 @@ struct table_limits {
 struct profile {
 	u16 device_id;
 	u16 version[3];
-	char board_id[17];
+	const char *board_id;
 	u16 area_pages;
 	u32 error_offset;
 	u32 clock_offset;

@@ -13,6 +13,11 @@ struct qp *qp_find(struct card *card, u32 number)
 	return qp && qp->number == number ? qp : NULL;
 }
 
+struct qp *qp_find_special(struct card *card, const struct port *port, u32 qpn)
+{
+	return qp_find(card, card->special_base + qpn * CX3_MAX_PORTS + port->number - 1);
+}
+
 void qp_breach(const struct qp *qp, enum allowance excuse, const char *rule, const char *format,
 	       ...)
 {

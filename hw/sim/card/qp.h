@@ -171,6 +171,7 @@ void __printf(4, 5) qp_breach(const struct qp *qp, enum allowance excuse, const 
 void qp_init(struct qp *qp);
 void qp_free(struct qp *qp);
 struct qp *qp_find(struct card *card, u32 number);
+struct qp *qp_find_special(struct card *card, const struct port *port, u32 qpn);
 void qp_doorbell(struct card *card, u32 uar, u32 number);
 void qp_event(struct qp *qp, enum cx3_event_type type);
 void qp_migrate(struct qp *qp);

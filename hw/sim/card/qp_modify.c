@@ -2,7 +2,6 @@
 /* The commands that create a QP, move it between states and take it back. */
 #include "qp.h"
 
-#define MAX_SQ_STRIDE	1024
 #define SLOWEST_RATE	(2 + CX3_RATE_BIAS)
 #define STATE(name)	BIT(CX3_QPS_##name)
 #define AT(member)	offsetof(struct cx3_qp_context, member)
@@ -139,10 +138,8 @@ static const char *creation_fault(const struct qp *qp)
 	return NULL;
 }
 
-static void check_fresh_start(struct qp *qp)
+static void check_purged(struct qp *qp, struct cq *cq)
 {
-	struct cq *cq = cq_holds(qp->send_cq, qp->number) ? qp->send_cq : qp->receive_cq;
-
 	if (cq_holds(cq, qp->number))
 		violation(qp->card, "cq-purge", "CQ %#x has entries from the last life of QP %#x",
 			  cq->number, qp->number);
@@ -173,7 +170,9 @@ static enum cx3_status qp_open(struct qp *qp)
 			 (size_t)qp->sq.size * qp->sq.stride + (size_t)qp->rq.size * qp->rq.stride))
 		return CX3_STATUS_BAD_PARAMETER;
 	send_check_new_ring(qp);
-	check_fresh_start(qp);
+	check_purged(qp, qp->send_cq);
+	if (qp->receive_cq != qp->send_cq)
+		check_purged(qp, qp->receive_cq);
 	return CX3_STATUS_OK;
 }
 

@@ -33,33 +33,38 @@ u16 receive_available(struct qp *qp)
 }
 
 /* A list that was not ended mostly runs on into zeros too. */
-static bool checked(struct qp *qp, const struct receive *receive)
+static void check_lengths(struct qp *qp, const struct receive *receive)
 {
 	for (unsigned int i = 0; i < receive->count; i++) {
 		if (receive->scatter[i].length == LENGTH_OF_ZERO) {
 			qp_breach(qp, ALLOW_ZERO_LENGTH, "zero-length",
 				  "entry %u of receive %u means 2 GiB", i, receive->wqe);
-			break;
+			return;
 		}
 	}
-	return true;
 }
 
-bool receive_take(struct qp *qp, struct srq *srq, struct receive *receive)
+static bool rq_take(struct qp *qp, struct receive *receive)
 {
 	struct cx3_data_seg list[MAX_SCATTER];
 
-	receive->domain = qp_domain(qp);
-	receive->cq = qp->receive_cq;
-	receive->srq = 0;
-	if (srq)
-		return srq_take(srq, receive) && checked(qp, receive);
 	if (!receive_available(qp) ||
 	    !buffer_read(&qp->buffer, work_ring_slot(&qp->rq, qp->rq_taken), list, qp->rq.stride))
 		return false;
 	receive->wqe = qp->rq_taken++;
 	receive_parse(receive, list, qp->rq.stride / sizeof(*list));
-	return checked(qp, receive);
+	return true;
+}
+
+bool receive_take(struct qp *qp, struct srq *srq, struct receive *receive)
+{
+	receive->domain = qp_domain(qp);
+	receive->cq = qp->receive_cq;
+	receive->srq = 0;
+	if (srq ? !srq_take(srq, receive) : !rq_take(qp, receive))
+		return false;
+	check_lengths(qp, receive);
+	return true;
 }
 
 u8 receive_scatter(const struct receive *receive, u64 offset, const void *data, size_t length)

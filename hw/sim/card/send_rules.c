@@ -2,8 +2,6 @@
 /* What software owes a send ring that the card prefetches, and the WQEs in it. */
 #include "qp.h"
 
-#define WIDEST_STRIDE	1024
-
 #define COMMIT_BITS	(CX3_WQE_OWNER | CX3_WQE_BF_COUNTER | CX3_WQE_REREAD | CX3_WQE_OPCODE)
 #define SIZE_BITS	(CX3_WQE_FENCE | CX3_WQE_SEGMENTS)
 
@@ -18,6 +16,11 @@ static u32 prefetched_slots(const struct qp *qp)
 	return CX3_PREFETCH_SIZE / qp->sq.stride;
 }
 
+static bool may_lack_stamps(const struct qp *qp)
+{
+	return qp->sq.stride == MAX_SQ_STRIDE && qp_allows(qp, ALLOW_UNSTAMPED);
+}
+
 /* The offset of a later chunk of the slot that has no stamp, or 0. */
 static u32 unstamped_chunk(struct qp *qp, u32 counter, u32 *found)
 {
@@ -28,8 +31,7 @@ static u32 unstamped_chunk(struct qp *qp, u32 counter, u32 *found)
 				 sizeof(dword)))
 			return 0;
 		*found = be32_to_cpu(dword);
-		if (*found != CX3_CHUNK_STAMP &&
-		    !(qp->sq.stride == WIDEST_STRIDE && qp_allows(qp, ALLOW_UNSTAMPED)))
+		if (*found != CX3_CHUNK_STAMP && !may_lack_stamps(qp))
 			return at;
 	}
 	return 0;
@@ -96,7 +98,7 @@ void send_prefetch(struct qp *qp)
 	size_t slot = work_ring_slot(&qp->sq, requester->fetched);
 
 	if (!qp->card->random || !prefetches(qp) || qp->sq.stride == CX3_CHUNK_SIZE ||
-	    (qp->sq.stride == WIDEST_STRIDE && qp_allows(qp, ALLOW_UNSTAMPED)) ||
+	    may_lack_stamps(qp) ||
 	    (qp->service == CX3_SERVICE_RAW && qp_allows(qp, ALLOW_EARLY_HEADER)))
 		return;
 	requester->prefetched = g_malloc(qp->sq.stride);

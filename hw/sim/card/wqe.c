@@ -46,8 +46,7 @@ static u8 malformed(struct qp *qp, const struct wqe *wqe, const char *fault)
 {
 	return refuse(qp->card, CX3_SYNDROME_BAD_WQE, "send-wqe",
 		      "QP %#x: WQE %u, with opcode %#x and %u bytes, %s", qp->number, wqe->counter,
-		      wqe->opcode, be32_get_bits(wqe->control.size, CX3_WQE_SEGMENTS) *
-		      CX3_SEGMENT_SIZE, fault);
+		      wqe->opcode, wqe_declared_size(&wqe->control), fault);
 }
 
 /* Data at the start of a chunk could pass for a stamp, or hide one. */
@@ -156,7 +155,7 @@ struct wqe *wqe_fetch(struct qp *qp, u32 counter)
 	wqe->counter = counter;
 	buffer_read(&qp->buffer, slot, &wqe->control, sizeof(wqe->control));
 	wqe->opcode = be32_get_bits(wqe->control.commit, CX3_WQE_OPCODE);
-	size = be32_get_bits(wqe->control.size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
+	size = wqe_declared_size(&wqe->control);
 	wqe->syndrome = CX3_SYNDROME_BAD_WQE;
 	/* A size of 64 segments spills into the fence bit, and leaves 0. */
 	if (!size) {

@@ -6,6 +6,7 @@
 #include "frame.h"
 #include "mmu.h"
 
+#define MAX_SQ_STRIDE	1024
 #define MAX_GATHER	(CX3_MAX_SEND_WQE_SIZE / CX3_SEGMENT_SIZE)
 
 struct qp;
@@ -47,6 +48,11 @@ struct wqe {
 		u8 bytes[CX3_MAX_SEND_WQE_SIZE];
 	};
 };
+
+static inline u32 wqe_declared_size(const struct cx3_control_seg *control)
+{
+	return be32_get_bits(control->size, CX3_WQE_SEGMENTS) * CX3_SEGMENT_SIZE;
+}
 
 static inline bool wqe_has_flag(const struct wqe *wqe, u32 flag)
 {
