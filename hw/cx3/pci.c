@@ -61,7 +61,7 @@ static int cx3_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 static void cx3_remove(struct pci_dev *pdev)
 {
-	cx3_pci_pause(pci_get_drvdata(pdev));
+	cx3_pci_pause(pci_get_drvdata(pdev), NULL);
 }
 
 static void cx3_shutdown(struct pci_dev *pdev)

@@ -52,7 +52,7 @@ extern const struct cx3_bus_ops cx3_pci_bus_ops;
 
 /* recovery.c */
 int cx3_pci_start_first(struct cx3_pci *pci);
-void cx3_pci_pause(struct cx3_pci *pci);
+void cx3_pci_pause(struct cx3_pci *pci, const char *fault);
 void cx3_pci_shut_down(struct cx3_pci *pci);
 extern const struct pci_error_handlers cx3_error_handlers;
 extern const struct dev_pm_ops cx3_pm_ops;

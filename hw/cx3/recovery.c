@@ -143,13 +143,18 @@ int cx3_pci_start_first(struct cx3_pci *pci)
 	return start_device(pci);
 }
 
-/* Leaves the function without a device, and keeps it so. */
-void cx3_pci_pause(struct cx3_pci *pci)
+/*
+ * Leaves the function without a device, and keeps it so. With a @fault, the card
+ * may have lost a write, so it is not asked to tidy up.
+ */
+void cx3_pci_pause(struct cx3_pci *pci, const char *fault)
 {
 	if (pci->paused)
 		return;
 	pci->paused = true;
 	disable_delayed_work_sync(&pci->restart);
+	if (fault && pci->dev)
+		cx3_fail(pci->dev, fault);
 	stop_device(pci);
 }
 
@@ -179,14 +184,7 @@ void cx3_pci_shut_down(struct cx3_pci *pci)
 static pci_ers_result_t error_detected(struct pci_dev *pdev,
 				       pci_channel_state_t state)
 {
-	struct cx3_pci *pci = pci_get_drvdata(pdev);
-
-	/* The card may have lost a write, so it is not asked to tidy up. */
-	disable_delayed_work_sync(&pci->restart);
-	if (pci->dev)
-		cx3_fail(pci->dev, "the PCI bus reports an error");
-	cx3_pci_pause(pci);
-	enable_delayed_work(&pci->restart);
+	cx3_pci_pause(pci_get_drvdata(pdev), "the PCI bus reports an error");
 	return state == pci_channel_io_perm_failure ?
 		       PCI_ERS_RESULT_DISCONNECT :
 		       PCI_ERS_RESULT_NEED_RESET;
@@ -212,7 +210,7 @@ const struct pci_error_handlers cx3_error_handlers = {
 
 static int cx3_suspend(struct device *device)
 {
-	cx3_pci_pause(dev_get_drvdata(device));
+	cx3_pci_pause(dev_get_drvdata(device), NULL);
 	return 0;
 }
 
