@@ -88,6 +88,10 @@ class Model:
     def query(self, *arguments: str) -> Any:
         return json.loads(self.control("--json", *arguments))
 
+    def cards(self) -> Any:
+        """The state of each card, by its name."""
+        return self.query("dump")["cards"]
+
     def switch_bytes(self) -> int:
         """The bytes that the switch has sent to cards."""
         return sum(port["tx_bytes"] for port in self.query("counters")

@@ -14,10 +14,6 @@ def inject(lab, *words):
     lab.model.control(*map(str, words))
 
 
-def card_state(lab, card="card0"):
-    return lab.model.query("dump")["cards"][card]
-
-
 def count_in_log(node, pattern):
     return len(re.findall(pattern, node.run("dmesg --notime")))
 

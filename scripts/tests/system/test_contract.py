@@ -25,7 +25,7 @@ def rounds(request, small):
 def rnr_naks(lab):
     """Counts those that the cards have sent during the test."""
     def total():
-        cards = lab.model.query("dump")["cards"].values()
+        cards = lab.model.cards().values()
         return sum(card["rnr_naks_sent"] for card in cards)
 
     before = total()

@@ -3,10 +3,10 @@
 
 import pytest
 
-from faults import (DEVICE, DRIVER, FUNCTION, card_state, count_in_log, inject,
-                    reactivate, restarts)
+from faults import (DEVICE, DRIVER, FUNCTION, count_in_log, inject, reactivate,
+                    restarts)
 from lab import kernel_log
-from traffic import between_cards
+from traffic import EXCHANGE_PORT, between_cards, wait_for_listener
 
 pytestmark = [pytest.mark.long,
               pytest.mark.lab(targets=["cx3-debug"], iommu=True,
@@ -18,7 +18,7 @@ STOPPED = "stopping the card"
 
 @pytest.fixture
 def node(lab):
-    """Afterwards the cards must work, and nothing may have leaked."""
+    """Afterwards the cards must work."""
     (node,) = lab.nodes
     kernel_log.forget(node)
     yield node
@@ -51,7 +51,7 @@ def test_a_fatal_error_during_recovery(lab, node):
 def test_a_command_that_answers_late_in_time(lab, node):
     inject(lab, "delay-command", "card0", "SW2HW_CQ", 5000)
     works(node)
-    assert card_state(lab)["last_faulted_command"] == "SW2HW_CQ"
+    assert lab.model.cards()["card0"]["last_faulted_command"] == "SW2HW_CQ"
     assert kernel_log.complaints(node) == []
 
 
@@ -70,7 +70,7 @@ def test_a_card_that_will_not_let_go(lab, node, command):
     """The peer keeps writing, which the IOMMU would show after an unmap."""
     tool = "ib_send_bw --use-srq --run_infinitely --size 8192"
     victim = node.start(f"echo $$ >/tmp/victim; exec {tool} -d mlx4_1")
-    node.run("wait-until 60 'ss -Hltn sport = 18515 | grep -q .'")
+    wait_for_listener(node, EXCHANGE_PORT)
     node.start(f"echo $$ >/tmp/peer; exec {tool} -d mlx4_0 localhost")
     node.run("wait-until 60 \"cx3ctl dump | jq -e "
              "'any(.cards.card1.srqs[]; .taken > 100)'\"")
@@ -84,7 +84,7 @@ def test_a_card_that_will_not_let_go(lab, node, command):
 
 
 def test_stray_repeated_and_malformed_events(lab, node):
-    state = card_state(lab, "card1")
+    state = lab.model.cards()["card1"]
     numbers = [0, 0xffffff, 0xffffffff, state["cqs"][0]["number"]]
     node.run(f"""
         for type in $(seq 0 30) 62 63 255; do
@@ -97,7 +97,7 @@ def test_stray_repeated_and_malformed_events(lab, node):
 
 
 def test_stray_and_malformed_completions(lab, node):
-    state = card_state(lab, "card1")
+    state = lab.model.cards()["card1"]
     for cq in state["cqs"][:2]:
         for flags in (0x01, 0x16, 0x1e, 0x1f, 0x4a, 0x5e):
             inject(lab, "completion", "card1", cq["number"], 0xabcdef, flags)
@@ -108,17 +108,17 @@ def test_stray_and_malformed_completions(lab, node):
 def test_lost_interrupts(lab, node):
     inject(lab, "lose-interrupts", "card1", 4)
     works(node)
-    assert card_state(lab, "card1")["interrupts_to_lose"] == 0
+    assert lab.model.cards()["card1"]["interrupts_to_lose"] == 0
     assert count_in_log(node, STOPPED) == 0
 
 
 def test_a_noisy_fabric(lab, node):
-    before = card_state(lab)["timeouts"]
+    before = lab.model.cards()["card0"]["timeouts"]
     inject(lab, "noise", 3, 3, 3)
     # A ping-pong would leave before its last acknowledgement is repeated.
     for tool in ("ib_write_bw", "ib_read_bw"):
         between_cards(node, f"{tool} --iters 200 --size 4096 --tx-depth 2")
-    assert card_state(lab)["timeouts"] > before
+    assert lab.model.cards()["card0"]["timeouts"] > before
 
 
 def test_a_pulled_cable(lab, node):
@@ -131,10 +131,10 @@ def test_a_pulled_cable(lab, node):
 
 def start_users(node):
     """They ring doorbells, wait for events and hold a management file."""
-    node.run("wait-until 60 '! ss -Hltn sport = 18515 | grep -q .'")
+    node.run(f"wait-until 60 '! ss -Hltn sport = {EXCHANGE_PORT} | grep -q .'")
     tool = "ibv_rc_pingpong --events --iters 100000000"
     jobs = [node.start(f"echo $$ >/tmp/user0; exec {tool} -d mlx4_0")]
-    node.run("wait-until 60 'ss -Hltn sport = 18515 | grep -q .'")
+    wait_for_listener(node, EXCHANGE_PORT)
     jobs += [
         node.start(f"echo $$ >/tmp/user1; exec {tool} -d mlx4_1 localhost"),
         node.start("echo $$ >/tmp/user2; "

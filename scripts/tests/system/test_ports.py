@@ -92,7 +92,7 @@ def test_32_byte_entries(lab, program):
     (node,) = lab.nodes
     node.run(NARROW_ENTRIES)
     lab.bring_up()
-    for card in lab.model.query("dump")["cards"].values():
+    for card in lab.model.cards().values():
         assert {cq["entry_size"] for cq in card["cqs"]} == {32}
     node.run(f"{program('resize')} from_every_position")
     node.run("modprobe cx3_verbs name=receive_counts_at_once rounds=200")

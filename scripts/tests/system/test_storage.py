@@ -54,7 +54,7 @@ def nvme(lab):
 
 def busy_qps(lab):
     """Those of the host that have sent more than a connection needs."""
-    card = lab.model.query("dump")["cards"]["card0"]
+    card = lab.model.cards()["card0"]
     return sum(qp["service"] == "RC" and qp["sends_completed"] > 50
                for qp in card["qps"])
 
@@ -73,7 +73,7 @@ def test_nvme_with_many_queues_and_polled_ones(lab, nvme):
 
 def test_nvme_target_with_srqs(lab, nvme):
     verify(lab, nvme(srq=True))
-    srqs = lab.model.query("dump")["cards"]["card1"]["srqs"]
+    srqs = lab.model.cards()["card1"]["srqs"]
     assert sum(srq["taken"] for srq in srqs) >= 2 * DISK_MIB * 8
 
 

@@ -35,7 +35,7 @@ def test_a_mistake_raises_its_events(case, name):
 def queues_on_cards(lab):
     return [[queue["number"] for kind in ("cqs", "srqs", "qps")
              for queue in card[kind]]
-            for card in lab.model.query("dump")["cards"].values()]
+            for card in lab.model.cards().values()]
 
 
 @pytest.mark.debug_too
