@@ -83,6 +83,16 @@ def test_a_card_that_will_not_let_go(lab, node, command):
     reactivate(lab, None)
 
 
+def test_stray_and_malformed_completions(lab, node):
+    """Before the flood of events, which uses up the log's rate limit."""
+    state = lab.model.cards()["card1"]
+    for cq in state["cqs"][:2]:
+        for flags in (0x01, 0x16, 0x1e, 0x1f, 0x4a, 0x5e):
+            inject(lab, "completion", "card1", cq["number"], 0xabcdef, flags)
+    node.run("smpquery -C mlx4_1 -D nodeinfo 0,1\nsaquery -C mlx4_1 -c")
+    assert count_in_log(node, "dropped ") > 0
+
+
 def test_stray_repeated_and_malformed_events(lab, node):
     state = lab.model.cards()["card1"]
     numbers = [0, 0xffffff, 0xffffffff, state["cqs"][0]["number"]]
@@ -94,15 +104,6 @@ def test_stray_repeated_and_malformed_events(lab, node):
         done""")
     assert count_in_log(node, "dropped ") > 0
     assert count_in_log(node, STOPPED) == 0
-
-
-def test_stray_and_malformed_completions(lab, node):
-    state = lab.model.cards()["card1"]
-    for cq in state["cqs"][:2]:
-        for flags in (0x01, 0x16, 0x1e, 0x1f, 0x4a, 0x5e):
-            inject(lab, "completion", "card1", cq["number"], 0xabcdef, flags)
-    node.run("smpquery -C mlx4_1 -D nodeinfo 0,1\nsaquery -C mlx4_1 -c")
-    assert count_in_log(node, "dropped ") > 0
 
 
 def test_lost_interrupts(lab, node):
