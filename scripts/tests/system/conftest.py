@@ -86,9 +86,9 @@ def pytest_addoption(parser):
                      help="run only the tests of cx3-lts, on this kernel")
 
 
-def pytest_sessionstart(session):
-    if not hasattr(session.config, "workerinput"):
-        shutil.rmtree(LOGS, ignore_errors=True)
+def pytest_runtest_setup(item):
+    """The logs of other tests stay, since another part may have left them."""
+    shutil.rmtree(logs_of(item), ignore_errors=True)
 
 
 def in_its_group(options):
