@@ -5,7 +5,9 @@ import json
 
 import pytest
 
+from faults import count_in_log, inject
 from reports import read_report
+from traffic import EXCHANGE_PORT, wait_for_listener
 
 on_both_queues = pytest.mark.parametrize("queue", ["qp", "srq"])
 
@@ -55,6 +57,27 @@ def test_destroy_returns_srq_entries(case, rounds):
                                     "cq_with_completion_event"])
 def test_destroy_with_an_event_pending(case, rounds, victim):
     case("destroy_events", victim, rounds(4, 100))
+
+
+@pytest.mark.long
+@pytest.mark.lab(hcas=1, ports=1)
+def test_an_event_for_a_cq_that_is_being_created(lab):
+    """As a destroyed CQ can leave one for the next with its number."""
+    (node,) = lab.nodes
+    last = max(cq["number"] for cq in lab.model.cards()["card0"]["cqs"])
+    inject(lab, "delay-command", "card0", "SW2HW_CQ", 10000)
+    node.start("ibv_rc_pingpong")
+    node.run("wait-until 60 \"cx3ctl dump | "
+             "jq -e '.cards.card0.last_faulted_command'\"")
+    inject(lab, "event", "card0", 0, last + 1)
+    if lab.options.driver == "mlx4":
+        node.wait_for_exit(60)
+        assert "NULL pointer dereference" in lab.new_problems()[0]
+        assert "mlx4_eq_int" in node.console.read_text()
+        return
+    wait_for_listener(node, EXCHANGE_PORT)
+    assert lab.model.cards()["card0"]["cqs"][-1]["number"] == last + 1
+    assert count_in_log(node, f"dropped .* CQ {last + 1:#x}") == 1
 
 
 def test_resize_from_every_position(case):

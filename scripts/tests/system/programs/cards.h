@@ -5,7 +5,9 @@
 
 #include <fcntl.h>
 #include <infiniband/verbs.h>
+#include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 
 #include "check.h"
 
@@ -76,6 +78,16 @@ static inline void open_cards(void)
 	open_card(&near, devices[0]);
 	open_card(&far, devices[1]);
 	ibv_free_device_list(devices);
+}
+
+/* mlx4 crashes if a destroyed CQ's event meets the next CQ with that number half built. */
+static inline bool survives_stale_events(const struct card *card)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/device/driver/module/drivers/pci:mlx4_core",
+		 card->context->device->ibdev_path);
+	return access(path, F_OK);
 }
 
 static inline struct ibv_comp_channel *create_channel(struct card *card)

@@ -130,7 +130,7 @@ static void cq_with_completion_event(void)
 		post_receive(qp, slot);
 		require(!readable(channel->fd, 0));
 		move_to_error(qp);
-		if (round % TIMINGS != ON_ITS_WAY)
+		if (round % TIMINGS != ON_ITS_WAY || !survives_stale_events(&far))
 			require(readable(channel->fd, WAIT_SECONDS));
 		require(!ibv_destroy_qp(qp));
 		if (round % TIMINGS == UNACKNOWLEDGED) {

@@ -47,6 +47,7 @@ static struct ibv_cq *shared_cqs[SIDES];
 static struct ibv_comp_channel *unread_channel;
 static atomic_ulong messages, resizes, destroys;
 static double end_time;
+static bool may_race_events;
 
 /* Read-held from a poll until its completions are checked. */
 static pthread_rwlock_t checking = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
@@ -124,6 +125,12 @@ static bool one_in(struct worker *worker, int chances)
 	return rand_r(&worker->seed) % chances == 0;
 }
 
+static void arm_own_cq(struct worker *worker)
+{
+	if (may_race_events)
+		require(!ibv_req_notify_cq(worker->send_cq, 0));
+}
+
 static void create_queues(struct worker *worker)
 {
 	worker->send_cq = create_cq(&near, SMALLEST_RING - 1, unread_channel);
@@ -141,7 +148,7 @@ static void send_on_both_flows(struct worker *worker)
 	post_send(worker->sender, number);
 	post_send(shared_sender, claim_number(worker->shared_flow, shared_cqs[SEND]));
 	if (one_in(worker, LONGEST_LIFE / 2))
-		require(!ibv_req_notify_cq(worker->send_cq, 0));
+		arm_own_cq(worker);
 	if (one_in(worker, LONGEST_LIFE / 2))
 		resize_at_random(worker->send_cq, &worker->seed);
 }
@@ -152,7 +159,7 @@ static void destroy_queues(struct worker *worker)
 		wait_for_flow(worker->own_flow, worker->send_cq);
 	require(!ibv_destroy_qp(worker->receiver));
 	/* Flushing the sends raises an event, which races the destroy. */
-	require(!ibv_req_notify_cq(worker->send_cq, 0));
+	arm_own_cq(worker);
 	move_to_error(worker->sender);
 	require(!ibv_destroy_qp(worker->sender));
 	require(is_empty(worker->send_cq));
@@ -215,6 +222,7 @@ int main(int argc, char **argv)
 
 	require(argc == 2 && atoi(argv[1]) > 0);
 	open_cards();
+	may_race_events = survives_stale_events(&near);
 	create_shared_queues();
 	for (uint32_t flow = 0; flow < FLOWS; flow++)
 		flows[flow].next = flow << FLOW_SHIFT;
