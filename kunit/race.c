@@ -266,11 +266,14 @@ static void pause(struct cx3_dev *dev, enum cx3_pause_point point)
 	}
 }
 
-static void stop_pausing(void *dev)
+static void stop_pausing(void *data)
 {
+	struct cx3_card *card = data;
 	int point;
 
-	WRITE_ONCE(((struct cx3_dev *)dev)->pause, NULL);
+	/* The test may have stopped the card, which frees its device. */
+	if (card->dev)
+		WRITE_ONCE(card->dev->pause, NULL);
 	WRITE_ONCE(contest, NULL);
 	for (point = 0; point < PAUSE_POINTS; point++)
 		WRITE_ONCE(gates[point], NULL);
@@ -281,7 +284,7 @@ static void start_pausing(struct cx3_card *card)
 	WRITE_ONCE(card->dev->pause, pause);
 	KUNIT_ASSERT_EQ(card->test,
 			kunit_add_action_or_reset(card->test, stop_pausing,
-						  card->dev),
+						  card),
 			0);
 }
 

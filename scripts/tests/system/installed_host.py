@@ -22,7 +22,8 @@ ExecStart=/usr/bin/python3 -IS -c "import sys; \\
 Requires=dev-virtio\\x2dports-agent.device
 After=dev-virtio\\x2dports-agent.device
 """
-IPOIB_IS_THERE = "test $(ls -d /sys/class/net/ib* | wc -l) = 4"
+COUNT_IPOIB = "ls /sys/class/net | grep -c ^ib"
+IPOIB_INTERFACES = {"infiniband": 4, "mixed": 2, "ethernet": 0}
 SHARE_MOUNT = "share /share 9p trans=virtio,msize=512000,cache=mmap 0 0\n"
 # A small initramfs, since guests make it anew, but with mlx4_core in it.
 INITRAMFS_FILES = {
@@ -51,19 +52,20 @@ class InstalledHost:
         return ensure_kernel(self.root, kernel).release
 
     @contextmanager
-    def booted(self, kernel="lts"):
+    def booted(self, kernel="lts", personality="infiniband"):
         release = self.release(kernel)
         image, initramfs = self._folder / "vmlinuz", self._folder / "initrd"
         self._debugfs([f"dump /boot/vmlinuz-{release} {image}",
                        f"dump /boot/initrd.img-{release} {initramfs}"])
         options = Options(
             kernel=kernel, driver="none", hcas=2, memory="2G",
-            share=self._share,
+            share=self._share, personality=personality,
             installation=Installation(self._disk, image, initramfs))
         with Lab(options, load_driver=False) as lab:
             (node,) = lab.nodes
             node.run("systemctl is-system-running --wait || true\n"
-                     f"wait-until 120 '{IPOIB_IS_THERE}'\nudevadm settle")
+                     f"wait-until 120 '[ $({COUNT_IPOIB}) = "
+                     f"{IPOIB_INTERFACES[personality]} ]'\nudevadm settle")
             try:
                 yield node
             except AssertionError:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from faults import count_in_log
 from installed_host import InstalledHost
 from lab.package import build_package
 from lab.paths import CHECKOUT, cache_dir
@@ -33,14 +34,14 @@ def host(share):
         yield InstalledHost(Path(folder), share)
 
 
-def fill_compiler_cache(host, share, mount_point, folder):
+def fill_compiler_cache(host, share, mount_point, folder, kernel="lts"):
     """The cache goes by paths, so this builds where the guest will."""
     script = f"""{CACHED}
         mount -t tmpfs tmpfs {mount_point}
         mkdir -p {folder}
         cp -R Kbuild Makefile hw include {folder}
         cd {folder}
-        make -j$(nproc) KDIR=/lib/modules/{host.release("lts")}/build"""
+        make -j$(nproc) KDIR=/lib/modules/{host.release(kernel)}/build"""
     subprocess.run(host.root.command(["sh", "-ec", script], share=share),
                    check=True, stdout=subprocess.DEVNULL, timeout=900)
 
@@ -75,7 +76,17 @@ def use(node):
     node.run("pkill opensm\nwait-until 60 '! pgrep opensm'")
 
 
-def live_through_it(host, install, remove):
+def boot_with_ethernet_ports(host):
+    """As if someone had changed firmware's settings since the switch."""
+    with host.booted(personality="mixed") as node:
+        assert drivers(node) == ["ib_cx3"] * 2
+        assert count_in_log(node, f"{FIRST}: port . runs Ethernet") == 1
+    with host.booted(personality="ethernet") as node:
+        assert drivers(node) == ["mlx4_core"] * 2
+        assert count_in_log(node, f"{FIRST}: port . runs Ethernet") == 1
+
+
+def live_through_it(host, install, remove, rebuild=None):
     with host.booted() as node:
         assert "mlx4_core" in node.run("lsinitramfs /boot/initrd.img-"
                                        "$(uname -r)")
@@ -102,6 +113,12 @@ def live_through_it(host, install, remove):
         assert drivers(node) == ["mlx4_core"] * 2
         assert node.run(NAMES) == names
         assert "does not load" in node.run("journalctl -b -u cx3-switch")
+        if rebuild:
+            node.run(f"{CACHED}{rebuild}\ncx3-switch apply", BUILD_SECONDS)
+            assert drivers(node) == ["ib_cx3"] * 2
+
+    if rebuild:
+        boot_with_ethernet_ports(host)
 
     with host.booted() as node:
         node.run(f"cx3-switch mlx4 {SECOND}")
@@ -116,12 +133,15 @@ def live_through_it(host, install, remove):
 
 def test_from_the_package(host, share):
     package = build_package(host.root, share)
-    fill_compiler_cache(host, share, "/var/lib/dkms", DKMS_BUILD)
-    # DKMS builds for each kernel that has headers.
-    others = " ".join(f"/lib/modules/{host.release(kernel)}/build"
-                      for kernel in ("rt", "latest"))
-    live_through_it(host, f"rm {others}\ndpkg -i /share/{package.name}",
-                    "dpkg --purge cx3-dkms")
+    for kernel in ("lts", "rt"):
+        fill_compiler_cache(host, share, "/var/lib/dkms", DKMS_BUILD, kernel)
+    # DKMS builds for each kernel that has headers, and when headers arrive.
+    rt, latest = (f"/lib/modules/{host.release(kernel)}/build"
+                  for kernel in ("rt", "latest"))
+    live_through_it(
+        host, f"rm {latest}\nmv {rt} {rt}.later\n"
+        f"dpkg -i /share/{package.name}", "dpkg --purge cx3-dkms",
+        f"mv {rt}.later {rt}\n/etc/kernel/header_postinst.d/dkms $(uname -r)")
 
 
 def test_from_a_clone(host, share):

@@ -32,6 +32,10 @@ def test_a_mistake_raises_its_events(case, name):
     case("errors", name)
 
 
+def test_a_failed_srq_raises_its_event(case):
+    case("errors", "srq_failure")
+
+
 def queues_on_cards(lab):
     return [[queue["number"] for kind in ("cqs", "srqs", "qps")
              for queue in card[kind]]

@@ -47,10 +47,28 @@ static void modify_a_failed_qp(void)
 	require_equal(ibv_modify_qp(pair.near, &attr, IBV_QP_STATE | IBV_QP_MIN_RNR_TIMER), EINVAL);
 }
 
+/* Nothing that a program does makes an SRQ fail, so the model is told to say so. */
+static void srq_failure(void)
+{
+	struct ibv_srq *srq = ibv_create_srq(far.pd, &(struct ibv_srq_init_attr){
+		.attr = { .max_wr = 3, .max_sge = 1 } });
+	struct ibv_async_event event;
+
+	require(srq);
+	require(!system("cx3ctl event card1 0x12 "
+			"$(cx3ctl dump | jq '.cards.card1.srqs[] | select(.size == 4).number')"));
+	require(readable(far.context->async_fd, WAIT_SECONDS));
+	require(!ibv_get_async_event(far.context, &event));
+	require_equal(event.event_type, IBV_EVENT_SRQ_ERR);
+	require(event.element.srq == srq);
+	ibv_ack_async_event(&event);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		CASE(misaligned_atomic), CASE(cq_overrun), CASE(modify_a_failed_qp), {}
+		CASE(misaligned_atomic), CASE(cq_overrun), CASE(modify_a_failed_qp),
+		CASE(srq_failure), {}
 	};
 
 	return run_case(cases, argc, argv);
