@@ -81,10 +81,13 @@ def test_a_new_manager_raises_its_events(lab):
     (node,) = lab.nodes
     lid = lid_of(node, 1, 2)
     node.run("lab-sm stop\nrm /var/cache/opensm/*")
-    with events(node, "LID_CHANGE", "GID_CHANGE", "CLIENT_REREGISTER"):
+    with events(node, "LID_CHANGE", "CLIENT_REREGISTER"):
         node.run("printf '%s\\n' 'lmc 2' 'subnet_prefix 0xfe80000000000001' "
                  ">/etc/opensm/opensm.conf\nlab-sm start")
     assert lid_of(node, 1, 2) != lid
+    # On InfiniBand, ib_core keeps the event for a new GID to itself.
+    node.run("wait-until 60 'grep -q ^fe80:0000:0000:0001: "
+             "/sys/class/infiniband/mlx4_1/ports/2/gids/0'")
 
 
 @pytest.mark.lab(cables=2, loaded=False)
