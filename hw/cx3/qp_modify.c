@@ -143,13 +143,10 @@ static void describe_qp(const struct cx3_qp *qp, struct cx3_qp_context *context)
 	context->flags = be32_encode_bits(qp->service, CX3_QPC_SERVICE);
 	context->qpn = cpu_to_be32(qp->object.number);
 	context->pd = cpu_to_be32(qp->pd);
-	context->xrcd = cpu_to_be32(qp->xrcd);
 	context->uar = cpu_to_be32(qp->uar);
 	context->send_cq = cpu_to_be32(qp->sq.cq->object.number);
 	context->receive_cq = cpu_to_be32(qp->rq.cq->object.number);
 	context->geometry = describe_rings(qp);
-	context->buffer = cx3_buffer_ref(&qp->buffer);
-	context->record = cpu_to_be64(qp->record.block.dma);
 	context->requester = be32_encode_bits(CX3_LOG_ACK_INTERVAL,
 					      CX3_QPC_LOG_ACK_INTERVAL);
 
@@ -159,11 +156,34 @@ static void describe_qp(const struct cx3_qp *qp, struct cx3_qp_context *context)
 				    to_cx3_srq(qp->ibqp.srq)->object.number);
 		context->responder = cpu_to_be32(CX3_QPC_NO_CREDITS);
 	}
-	/* Either would give a process all of memory. */
-	if (cx3_qp_is_kernel(qp)) {
-		context->geometry |= cpu_to_be32(CX3_QPC_RESERVED_LKEY);
+	/* This, like the reserved key, would give a process all of memory. */
+	if (cx3_qp_is_kernel(qp))
 		context->requester |= cpu_to_be32(CX3_QPC_FAST_REG);
-	}
+}
+
+/* No card is known to accept these once the QP has left RESET. */
+static void describe_memory(const struct cx3_qp *qp,
+			    struct cx3_qp_context *context)
+{
+	context->xrcd = cpu_to_be32(qp->xrcd);
+	context->buffer = cx3_buffer_ref(&qp->buffer);
+	context->record = cpu_to_be64(qp->record.block.dma);
+	if (cx3_qp_is_kernel(qp))
+		context->geometry |= cpu_to_be32(CX3_QPC_RESERVED_LKEY);
+}
+
+static void set_state(const struct change *change,
+		      struct cx3_qp_context *context)
+{
+	static const u8 states[] = {
+		[IB_QPS_INIT]	= CX3_QPS_INIT,
+		[IB_QPS_RTR]	= CX3_QPS_RTR,
+		[IB_QPS_RTS]	= CX3_QPS_RTS,
+		[IB_QPS_SQD]	= CX3_QPS_SQ_DRAINED,
+		[IB_QPS_ERR]	= CX3_QPS_ERROR,
+	};
+
+	context->flags |= be32_encode_bits(states[change->to], CX3_QPC_STATE);
 }
 
 static void set_message_limits(struct change *change,
@@ -372,6 +392,9 @@ static int modify_in_firmware(struct change *change)
 		command.modifier |= CX3_IN_SQD_NOTIFY;
 
 	describe_qp(change->qp, context);
+	if (change->from == IB_QPS_RESET)
+		describe_memory(change->qp, context);
+	set_state(change, context);
 	set_message_limits(change, context);
 	set_primary_path(change, &context->primary);
 	set_migration(change, context);

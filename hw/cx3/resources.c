@@ -113,8 +113,8 @@ static void init_numbers(struct cx3_dev *dev)
 	cx3_numbers_init(&dev->srq_numbers, caps->tables[CX3_ICM_SRQC].reserved,
 			 tables[CX3_ICM_SRQC].count);
 	cx3_numbers_init(&dev->pd_numbers, caps->reserved_pds, caps->pds);
-	/* The first free domain is the one that plain SRQs name. */
-	cx3_numbers_init(&dev->xrcd_numbers, caps->reserved_xrcds + 1,
+	/* Plain SRQs name domain 0. */
+	cx3_numbers_init(&dev->xrcd_numbers, max(caps->reserved_xrcds, 1U),
 			 caps->xrcds);
 	cx3_numbers_init(&dev->uar_numbers, dev->profile.kernel_uar_page + 1,
 			 caps->uar_size >> PAGE_SHIFT);
