@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Asks firmware what the card can do. */
-#include <cx3/hca.h>
 #include <cx3/wqe.h>
 
 #include "cx3.h"
@@ -25,34 +24,34 @@ static struct cx3_register locate_register(__be32 bar, __be64 offset)
 
 int cx3_query_firmware(struct cx3_dev *dev)
 {
+	struct cx3_fw_info *info = &dev->caps.pages.firmware;
 	struct cx3_caps *caps = &dev->caps;
-	struct cx3_fw_info info;
 	int err;
 
-	err = cx3_fw_read(dev, CX3_CMD_QUERY_FW, 0, &info, sizeof(info));
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_FW, 0, info, sizeof(*info));
 	if (err)
 		return err;
 
-	caps->major = be16_to_cpu(info.major);
-	caps->minor = be16_to_cpu(info.minor);
-	caps->subminor = be16_to_cpu(info.subminor);
-	if (be16_to_cpu(info.interface_revision) != CX3_INTERFACE_REVISION) {
+	caps->major = be16_to_cpu(info->major);
+	caps->minor = be16_to_cpu(info->minor);
+	caps->subminor = be16_to_cpu(info->subminor);
+	if (be16_to_cpu(info->interface_revision) != CX3_INTERFACE_REVISION) {
 		dev_err(dev->bus.device,
 			"firmware %u.%u.%u has command interface %u, not %u; update it\n",
 			caps->major, caps->minor, caps->subminor,
-			be16_to_cpu(info.interface_revision),
+			be16_to_cpu(info->interface_revision),
 			CX3_INTERFACE_REVISION);
 		return -ENODEV;
 	}
-	caps->area_pages = be16_to_cpu(info.area_pages);
+	caps->area_pages = be16_to_cpu(info->area_pages);
 	caps->commands = min_t(u64,
-			       power_of_two(info.commands, CX3_FW_LOG_COMMANDS),
+			       power_of_two(info->commands, CX3_FW_LOG_COMMANDS),
 			       U16_MAX);
 	caps->intx_clear =
-		locate_register(info.intx_clear_bar, info.intx_clear_offset);
-	caps->clock = locate_register(info.clock_bar, info.clock_offset);
-	caps->errors = locate_register(info.error_bar, info.error_offset);
-	caps->error_dwords = be32_to_cpu(info.error_dwords);
+		locate_register(info->intx_clear_bar, info->intx_clear_offset);
+	caps->clock = locate_register(info->clock_bar, info->clock_offset);
+	caps->errors = locate_register(info->error_bar, info->error_offset);
+	caps->error_dwords = be32_to_cpu(info->error_dwords);
 	return 0;
 }
 
@@ -168,24 +167,24 @@ static int query_ports(struct cx3_dev *dev, unsigned int count)
 	struct cx3_caps *caps = &dev->caps;
 
 	for (caps->ports = 0; caps->ports < count; caps->ports++) {
+		struct cx3_port_cap *cap = &caps->pages.port[caps->ports];
 		u32 number = caps->ports + 1;
-		struct cx3_port_cap cap;
 		int err;
 
-		err = cx3_fw_read(dev, CX3_CMD_QUERY_PORT, number, &cap,
-				  sizeof(cap));
+		err = cx3_fw_read(dev, CX3_CMD_QUERY_PORT, number, cap,
+				  sizeof(*cap));
 		if (err)
 			return err;
-		if (!be32_get_bits(cap.link, CX3_PORT_INFINIBAND))
+		if (!be32_get_bits(cap->link, CX3_PORT_INFINIBAND))
 			break;
-		if (be32_get_bits(cap.link, CX3_PORT_PREFERS_ETHERNET))
+		if (be32_get_bits(cap->link, CX3_PORT_PREFERS_ETHERNET))
 			dev_notice(dev->bus.device,
 				   "port %u prefers Ethernet, but will run InfiniBand\n",
 				   number);
 		caps->port[caps->ports] = (struct cx3_port_caps) {
-			.mtu = be32_get_bits(cap.link, CX3_PORT_MTU),
-			.gids = min_t(u64, power_of_two(cap.tables, CX3_PORT_LOG_GIDS), 128),
-			.pkeys = min_t(u64, power_of_two(cap.tables, CX3_PORT_LOG_PKEYS), 128),
+			.mtu = be32_get_bits(cap->link, CX3_PORT_MTU),
+			.gids = min_t(u64, power_of_two(cap->tables, CX3_PORT_LOG_GIDS), 128),
+			.pkeys = min_t(u64, power_of_two(cap->tables, CX3_PORT_LOG_PKEYS), 128),
 		};
 	}
 
@@ -211,78 +210,78 @@ int cx3_query_caps(struct cx3_dev *dev)
 		.input_size = sizeof(small_pages),
 		.quiet = true,
 	};
+	struct cx3_dev_cap *cap = &dev->caps.pages.device;
 	struct cx3_caps *caps = &dev->caps;
-	struct cx3_dev_cap cap;
 	int err;
 
 	/* If this fails and it matters, the smallest page size will show it. */
 	cx3_cmd_run(dev, &configure);
 
-	err = cx3_fw_read(dev, CX3_CMD_QUERY_DEV_CAP, 0, &cap, sizeof(cap));
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_DEV_CAP, 0, cap, sizeof(*cap));
 	if (err)
 		return err;
-	read_features(caps, &cap);
-	read_tables(caps, &cap);
-	read_doorbells(caps, &cap);
-	read_queues(caps, &cap);
+	read_features(caps, cap);
+	read_tables(caps, cap);
+	read_doorbells(caps, cap);
+	read_queues(caps, cap);
 	return query_ports(dev,
-			   min_t(u32, be32_get_bits(cap.ports, CX3_CAP_PORTS),
+			   min_t(u32, be32_get_bits(cap->ports, CX3_CAP_PORTS),
 				 CX3_MAX_PORTS));
 }
 
 static int query_board(struct cx3_dev *dev)
 {
 	const __be16 signature = cpu_to_be16(CX3_NAMED_BOARD_SIGNATURE);
+	struct cx3_adapter_info *info = &dev->caps.pages.adapter;
 	struct cx3_caps *caps = &dev->caps;
-	struct cx3_adapter_info info;
 	int err, i;
 
-	err = cx3_fw_read(dev, CX3_CMD_QUERY_ADAPTER, 0, &info, sizeof(info));
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_ADAPTER, 0, info, sizeof(*info));
 	if (err)
 		return err;
-	caps->intx_bit = info.intx_bit % 64;
+	caps->intx_bit = info->intx_bit % 64;
 
-	if (!memcmp(info.vendor_data, &signature, sizeof(signature)) &&
-	    !memcmp(&info.board_id[sizeof(info.board_id) - sizeof(signature)],
+	if (!memcmp(info->vendor_data, &signature, sizeof(signature)) &&
+	    !memcmp(&info->board_id[sizeof(info->board_id) - sizeof(signature)],
 		    &signature, sizeof(signature))) {
 		memcpy(caps->board_id,
-		       &info.vendor_data[CX3_NAMED_BOARD_OFFSET],
+		       &info->vendor_data[CX3_NAMED_BOARD_OFFSET],
 		       sizeof(caps->board_id) - 1);
 		return 0;
 	}
-	for (i = 0; i < sizeof(info.board_id); i++)
-		caps->board_id[i] = info.board_id[i ^ 3];
+	for (i = 0; i < sizeof(info->board_id); i++)
+		caps->board_id[i] = info->board_id[i ^ 3];
 	return 0;
 }
 
 /* Firmware that shares its EQs among functions tells us ours only now. */
 static int query_eq_range(struct cx3_dev *dev)
 {
-	struct cx3_function_info info;
+	struct cx3_function_info *info = &dev->caps.pages.function;
 	int err;
 
 	if (!dev->caps.system_eqs)
 		return 0;
-	err = cx3_fw_read(dev, CX3_CMD_QUERY_FUNC, 0, &info, sizeof(info));
+	err = cx3_fw_read(dev, CX3_CMD_QUERY_FUNC, 0, info, sizeof(*info));
 	if (err)
 		return err;
-	dev->caps.first_eq = be16_to_cpu(info.first_eq);
-	dev->caps.eq_limit = be16_to_cpu(info.eq_limit);
+	dev->caps.first_eq = be16_to_cpu(info->first_eq);
+	dev->caps.eq_limit = be16_to_cpu(info->eq_limit);
 	return 0;
 }
 
 static int query_clock(struct cx3_dev *dev)
 {
+	struct cx3_hca_config *config = &dev->caps.pages.config;
 	struct cx3_caps *caps = &dev->caps;
-	struct cx3_hca_config config;
 	int err;
 
 	if (caps->timestamps) {
-		err = cx3_fw_read(dev, CX3_CMD_QUERY_HCA, 0, &config,
-				  sizeof(config));
+		err = cx3_fw_read(dev, CX3_CMD_QUERY_HCA, 0, config,
+				  sizeof(*config));
 		if (err)
 			return err;
-		caps->clock_khz = 1000 * be32_get_bits(config.host,
+		caps->clock_khz = 1000 * be32_get_bits(config->host,
 						       CX3_HCA_CLOCK_MHZ);
 	}
 	caps->timestamps = caps->clock_khz;

@@ -4,6 +4,7 @@
 #define CX3_DRIVER_CAPS_H
 
 #include <cx3/caps.h>
+#include <cx3/hca.h>
 
 struct cx3_dev;
 
@@ -22,6 +23,16 @@ struct cx3_port_caps {
 	u8 mtu;
 	u16 gids;
 	u16 pkeys;
+};
+
+/* Firmware's answers as they came. */
+struct cx3_cap_pages {
+	struct cx3_fw_info firmware;
+	struct cx3_dev_cap device;
+	struct cx3_port_cap port[CX3_MAX_PORTS];
+	struct cx3_function_info function;
+	struct cx3_hca_config config;
+	struct cx3_adapter_info adapter;
 };
 
 struct cx3_caps {
@@ -84,6 +95,8 @@ struct cx3_caps {
 	char board_id[64];
 	u32 revision;
 	__be64 system_guid;
+
+	struct cx3_cap_pages pages;
 };
 
 struct cx3_table_layout {

@@ -100,14 +100,21 @@ static struct pci_driver cx3_pci_driver = {
 
 static int __init cx3_init(void)
 {
+	int err;
+
 	cx3_declare_lock_order();
-	return pci_register_driver(&cx3_pci_driver);
+	cx3_debugfs_init();
+	err = pci_register_driver(&cx3_pci_driver);
+	if (err)
+		cx3_debugfs_exit();
+	return err;
 }
 module_init(cx3_init);
 
 static void __exit cx3_exit(void)
 {
 	pci_unregister_driver(&cx3_pci_driver);
+	cx3_debugfs_exit();
 }
 module_exit(cx3_exit);
 

@@ -3,12 +3,14 @@
 #ifndef CX3_PCI_H
 #define CX3_PCI_H
 
+#include <linux/debugfs.h>
 #include <linux/pci.h>
 
 #include "cx3.h"
 #include "hcr.h"
 
 #define CX3_IRQ_NAME_SIZE	48
+#define CX3_DEBUGFS_PAGES	7
 
 /**
  * struct cx3_pci - a bound PCI function
@@ -24,6 +26,8 @@
  * @name: what the last device was called
  * @ports: how many it had
  * @mtu: the largest of each
+ * @debugfs: the folder with the capability pages of @dev
+ * @blobs: its files
  */
 struct cx3_pci {
 	struct pci_dev *pdev;
@@ -38,6 +42,8 @@ struct cx3_pci {
 	char name[IB_DEVICE_NAME_MAX];
 	u8 ports;
 	u8 mtu[CX3_MAX_PORTS];
+	struct dentry *debugfs;
+	struct debugfs_blob_wrapper blobs[CX3_DEBUGFS_PAGES];
 };
 
 /* A frozen queue keeps a restart from running into the system's sleep. */
@@ -49,6 +55,12 @@ static inline void cx3_pci_request_restart(struct cx3_pci *pci,
 
 /* pci_bus.c */
 extern const struct cx3_bus_ops cx3_pci_bus_ops;
+
+/* debugfs.c */
+void cx3_debugfs_init(void);
+void cx3_debugfs_exit(void);
+void cx3_debugfs_add(struct cx3_pci *pci, struct cx3_dev *dev);
+void cx3_debugfs_remove(struct cx3_pci *pci);
 
 /* recovery.c */
 int cx3_pci_start_first(struct cx3_pci *pci);

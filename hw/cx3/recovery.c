@@ -85,6 +85,7 @@ static int start_device(struct cx3_pci *pci)
 		return PTR_ERR(dev);
 	}
 	describe(pci, dev);
+	cx3_debugfs_add(pci, dev);
 	/* For the reset that follows a PCI error. */
 	pci_save_state(pci->pdev);
 
@@ -108,6 +109,7 @@ static void stop_device(struct cx3_pci *pci)
 	else if (pci_channel_offline(pci->pdev) ||
 		 !pci_device_is_present(pci->pdev))
 		cx3_fail(dev, "it has left the bus");
+	cx3_debugfs_remove(pci);
 	cx3_device_stop(dev);
 	strscpy(pci->name, dev_name(&dev->ibdev.dev));
 	cx3_device_free(dev);
