@@ -58,6 +58,21 @@ static void verify(struct card *card, u64 page, const struct lent_page *lent)
 		  use_names[lent->use]);
 }
 
+void lent_check_mapped(struct card *card)
+{
+	GHashTableIter pages;
+	void *page, *lent;
+
+	g_hash_table_iter_init(&pages, card->icm.lent);
+	while (g_hash_table_iter_next(&pages, &page, &lent)) {
+		if (dma_span(pci_dma_space(card->pci), (u64)page, &(size_t){ 1 }, true))
+			continue;
+		violation(card, "lent-unmapped", "host page %#lx, in %s, was unmapped before the reset",
+			  (u64)page, use_names[((struct lent_page *)lent)->use]);
+		return;
+	}
+}
+
 void lent_return(struct card *card, u64 page)
 {
 	const struct lent_page *lent = find(card, page);

@@ -204,6 +204,7 @@ void send_check_new_ring(struct qp *qp);
 void send_check_stamps(struct qp *qp);
 void send_prefetch(struct qp *qp);
 void send_check_wqe(struct qp *qp, const struct wqe *wqe);
+void send_check_rung(struct qp *qp);
 void send_check_unchanged(struct qp *qp, const struct wqe *wqe);
 
 /* acknowledge.c */

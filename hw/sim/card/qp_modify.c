@@ -330,6 +330,7 @@ enum cx3_status cmd_reset_qp(struct card *card, struct command *command)
 		return refuse(card, status, "object-owner", "QP %#x is in RESET already",
 			      command->modifier);
 	qp = qp_find(card, command->modifier & CX3_24_BITS);
+	send_check_rung(qp);
 	buffer_check_translations(&qp->buffer, "QP", qp->number);
 	object_remove(card->qps, icm_index(card, CX3_ICM_QPC, command->modifier));
 	return CX3_STATUS_OK;

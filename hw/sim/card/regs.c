@@ -64,7 +64,7 @@ static void control_write(struct card *card, u64 offset, u32 value)
 	if (in_hcr(offset))
 		hcr_write(card, hcr_dword(offset), value);
 	else if (offset == CX3_REG_OWNER_SEMAPHORE && value == CX3_SEMAPHORE_FREE)
-		card->regs.owned = false;
+		owner_semaphore_release(card);
 	else if (offset == CX3_REG_RESET_SEMAPHORE && value == CX3_SEMAPHORE_FREE)
 		card->regs.reset_locked = false;
 	else if (offset == CX3_REG_RESET && value & CX3_RESET_CHIP)

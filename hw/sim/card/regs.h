@@ -12,6 +12,7 @@ static inline unsigned int uar_shift(const struct card *card)
 
 /* reset.c */
 u32 owner_semaphore_read(struct card *card);
+void owner_semaphore_release(struct card *card);
 u32 reset_semaphore_read(struct card *card);
 void chip_reset(struct card *card);
 void check_reset_is_over(struct card *card, u64 offset);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The chip reset, and the two semaphores that come before it. */
 #include "job.h"
+#include "lent.h"
 #include "regs.h"
 
 /* A flash access is in the way at first, so that a driver has to poll. */
@@ -15,6 +16,14 @@ u32 owner_semaphore_read(struct card *card)
 
 	card->regs.owned = true;
 	return was_owned;
+}
+
+void owner_semaphore_release(struct card *card)
+{
+	if (g_hash_table_size(card->icm.lent))
+		violation(card, "left-running", "ownership was given up with %u pages still lent",
+			  g_hash_table_size(card->icm.lent));
+	card->regs.owned = false;
 }
 
 u32 reset_semaphore_read(struct card *card)
@@ -34,6 +43,7 @@ void chip_reset(struct card *card)
 	if (!regs->owned || !regs->reset_locked)
 		violation(card, "reset-semaphore", "a reset without the %s semaphore",
 			  regs->owned ? "reset" : "ownership");
+	lent_check_mapped(card);
 	job_cancel_all(card);
 	card_reset(card);
 	pci_wipe_config(card->pci);

@@ -179,6 +179,15 @@ void send_check_wqe(struct qp *qp, const struct wqe *wqe)
 			  qp->number, outstanding, qp->sq.size);
 }
 
+/* For a QP that is being reset. A process may have died just before its doorbell. */
+void send_check_rung(struct qp *qp)
+{
+	if (qp->state == CX3_QPS_RTS && !qp->requester.rung && !qp_is_users(qp) &&
+	    qp->sq.stride >= CX3_CHUNK_SIZE && wqe_is_posted(qp, qp->requester.fetched))
+		violation(qp->card, "send-unrung", "QP %#x: WQE %u was posted without a doorbell",
+			  qp->number, qp->requester.fetched);
+}
+
 void send_check_unchanged(struct qp *qp, const struct wqe *wqe)
 {
 	u8 now[CX3_MAX_SEND_WQE_SIZE] __attribute__((aligned(8)));

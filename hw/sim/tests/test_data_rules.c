@@ -318,6 +318,36 @@ static void a_region_has_no_parent(struct host *a, struct host *b)
 	assert_refused(key_hand_over(a, key, mpt), CX3_STATUS_BAD_PARAMETER, "region-entry");
 }
 
+static void the_kernel_rings_for_each_wqe(struct host *a, struct host *b)
+{
+	struct pair pair = pair_prepare(a, b, CX3_SERVICE_RC);
+
+	pair.a->context.requester |= cpu_to_be32(CX3_QPC_FAST_REG);
+	pair.b->context.requester &= ~cpu_to_be32(CX3_QPC_FAST_REG);
+	pair.b->context.geometry &= ~cpu_to_be32(CX3_QPC_RESERVED_LKEY);
+	pair_start(pair);
+	write_work(pair.a, &(struct work) { .opcode = CX3_WQE_NOP });
+	write_work(pair.b, &(struct work) { .opcode = CX3_WQE_NOP });
+	assert_refused(qp_command(pair.a, CX3_CMD_2RST_QP, 0), CX3_STATUS_OK, "send-unrung");
+	assert_ok(qp_command(pair.b, CX3_CMD_2RST_QP, 0));
+}
+
+static void a_blueflame_copy_fits_half_a_register(struct host *a, struct host *b)
+{
+	struct host_qp *qp = qp_prepare(a, CX3_SERVICE_RC);
+	u8 copy[BIT(LOG_BLUEFLAME_SIZE - 1)] __attribute__((aligned(8))) = {};
+	struct cx3_control_seg *control = (struct cx3_control_seg *)copy;
+
+	assert_ok(qp_command(qp, CX3_CMD_RST2INIT_QP, 0));
+	/* A counter that is past, so that the copy need not match the ring. */
+	control->commit = be32_encode_bits(UINT16_MAX, CX3_WQE_BF_COUNTER);
+	control->size = be32_encode_bits(qp->number, CX3_WQE_BF_QPN) |
+			be32_encode_bits(sizeof(copy) / CX3_SEGMENT_SIZE + 1, CX3_WQE_SEGMENTS);
+	pci_bar_write(a->pci, CX3_BAR_UAR, UAR_AREA_SIZE + TEST_UAR * CX3_PAGE_SIZE, copy,
+		      sizeof(copy));
+	assert_broke("blueflame");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -338,5 +368,7 @@ int main(int argc, char **argv)
 	host_add_test("/data-rules/translations", translations_outlive_their_objects);
 	host_add_test("/data-rules/key-cache", a_changed_key_needs_a_sync);
 	host_add_test("/data-rules/parent", a_region_has_no_parent);
+	host_add_test("/data-rules/unrung", the_kernel_rings_for_each_wqe);
+	host_add_test("/data-rules/long-blueflame", a_blueflame_copy_fits_half_a_register);
 	return g_test_run();
 }

@@ -252,7 +252,10 @@ static void receive_queues_stay_inside_their_rings(struct host *a, struct host *
 	post_shared(srq, region_new(b, 8));
 	srq->wqes[0].link.next = cpu_to_be16(QUEUE_SLOTS);
 	assert_refused(perform(pair.a, CX3_WQE_SEND), CX3_SYNDROME_NONE, "srq-link");
-	*srq->record = cpu_to_be32(1 + QUEUE_SLOTS);
+	post_shared(srq, region_new(b, 8));
+	srq->wqes[0].link.next = 0;
+	assert_refused(perform(pair.a, CX3_WQE_SEND), CX3_SYNDROME_NONE, "srq-link");
+	*srq->record = cpu_to_be32(2 + QUEUE_SLOTS);
 	assert_refused(perform(pair.a, CX3_WQE_SEND), CX3_SYNDROME_NONE, "receive-record");
 }
 
