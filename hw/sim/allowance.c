@@ -14,6 +14,7 @@ static const char *const names[ALLOWANCES + 1] = {
 	[ALLOW_LEFTOVERS] = "leftovers",
 	[ALLOW_LATE_BLUEFLAME] = "late-blueflame",
 	[ALLOW_OVERSIZED] = "oversized",
+	[ALLOW_NEGATIVE_RQ] = "negative-rq",
 };
 
 const char *allowance_name(enum allowance allowance)

@@ -3,6 +3,7 @@
 #ifndef SIM_MODEL_H
 #define SIM_MODEL_H
 
+#include <stdio.h>
 #include <json-c/json.h>
 #include <cx3/cmd.h>
 #include "allowance.h"
@@ -30,6 +31,7 @@ struct card_config {
 	enum personality personality;
 	bool bare;		/* no BlueFlame, and no clock for user space */
 	struct allowances allowed;
+	FILE *trace;		/* may be NULL */
 };
 
 struct card *card_new(struct fabric *fabric, const struct card_config *config);

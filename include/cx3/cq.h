@@ -31,6 +31,7 @@ CX3_ASSERT_SIZE(cx3_cq_context, 0x40);
 #define CX3_CQC_WRITE_FAILED		10
 #define CX3_CQC_TIMESTAMPS		BIT(19)
 #define CX3_CQC_IGNORE_OVERRUN		BIT(17)
+#define CX3_CQC_ARM_STATE		GENMASK(11, 8)
 /* page_offset, in place */
 #define CX3_CQC_PAGE_OFFSET		GENMASK(11, 5)
 /* size_uar */

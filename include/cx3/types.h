@@ -21,9 +21,9 @@
 #endif
 
 #define CX3_ASSERT_SIZE(name, size) \
-	static_assert(sizeof(struct name) == (size))
+	static_assert(sizeof(struct name) == (size), #name)
 #define CX3_ASSERT_OFFSET(name, member, offset) \
-	static_assert(offsetof(struct name, member) == (offset))
+	static_assert(offsetof(struct name, member) == (offset), #member)
 
 /* Commands count in pages of this size, whatever the host's are. */
 #define CX3_PAGE_SHIFT		12

@@ -3,8 +3,8 @@
  * BlueFlame: software writes a copy of a WQE to a register in place of a
  * doorbell. The copy may arrive in any pieces and any order.
  */
-#include "qp.h"
 #include "regs.h"
+#include "trace.h"
 
 #define CHUNKS	(BLUEFLAME_BUFFER_SIZE / CX3_CHUNK_SIZE)
 
@@ -73,6 +73,7 @@ static void accept(struct card *card, u32 uar, struct blueflame_register *reg, b
 	reg->last_qpn = number;
 	reg->last_half = half;
 	memset(copy->written, 0, sizeof(copy->written));
+	trace_send_doorbell(card, uar, FIELD_PREP(CX3_SEND_DOORBELL_QPN, number), true);
 	qp_doorbell(card, uar, number);
 }
 

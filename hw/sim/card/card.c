@@ -101,6 +101,7 @@ struct card *card_new(struct fabric *fabric, const struct card_config *config)
 	card->personality = config->personality;
 	card->bare = config->bare;
 	card->allowed = config->allowed;
+	card->trace = config->trace;
 	card->state = FIRMWARE_BOOT;
 	card->icm.pages = object_table(NULL);
 	card->icm.lent = object_table(g_free);

@@ -67,6 +67,7 @@ struct card {
 	enum personality personality;
 	bool bare;
 	struct allowances allowed;
+	FILE *trace;
 	GRand *random;		/* NULL unless the card varies its behaviour */
 
 	struct registers regs;

@@ -2,6 +2,8 @@
 #include "eq.h"
 #include "fault.h"
 #include "job.h"
+#include "mailbox.h"
+#include "trace.h"
 
 /* What the register holds after a command that completes by event. */
 #define JUNK			0xdeadbeef
@@ -107,6 +109,7 @@ static void finish(struct timer *timer)
 
 	g_queue_unlink(&card->jobs, &job->link);
 	status = run(job);
+	trace_answer(card, &job->command, status);
 	card->commands++;
 	if (job->by_event) {
 		report_by_event(job, status);
@@ -186,6 +189,8 @@ void job_start(struct card *card)
 	struct command_fate fate = fault_judge_command(card, job->command.opcode);
 	u64 delay = fate.delay ?: varied_delay(card);
 
+	trace_command(card, &job->command, job->by_event, job->out);
+	mailbox_check_reserved(card, &job->command);
 	check_against_others(job);
 	/* Beyond the limit firmware takes no more, which bounds the model's memory. */
 	if (card->dead || card->jobs.length > BIT(LOG_MAX_COMMANDS)) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Taking receive WQEs, and filling their buffers. */
-#include "qp.h"
+#include "trace.h"
 
 void receive_parse(struct receive *receive, const struct cx3_data_seg *list, unsigned int count)
 {
@@ -63,6 +63,7 @@ bool receive_take(struct qp *qp, struct srq *srq, struct receive *receive)
 	receive->srq = 0;
 	if (srq ? !srq_take(srq, receive) : !rq_take(qp, receive))
 		return false;
+	trace_receive(qp, receive);
 	check_lengths(qp, receive);
 	return true;
 }

@@ -4,8 +4,8 @@
 #include "eq.h"
 #include "fault.h"
 #include "job.h"
-#include "qp.h"
 #include "regs.h"
+#include "trace.h"
 
 static bool within(u64 offset, u64 start, size_t size)
 {
@@ -81,18 +81,23 @@ static void doorbell_write(struct card *card, u64 address, u32 value)
 	u32 offset = address & (BIT(uar_shift(card)) - 1);
 	__be32 *first_half = &card->regs.arm_first_half[page];
 
-	if (offset == CX3_UAR_SEND)
+	if (offset == CX3_UAR_SEND) {
+		trace_send_doorbell(card, page, value, false);
 		qp_doorbell(card, page, FIELD_GET(CX3_SEND_DOORBELL_QPN, value));
-	else if (offset == CX3_UAR_CQ_ARM)
+	} else if (offset == CX3_UAR_CQ_ARM) {
 		*first_half = cpu_to_be32(value);
-	else if (offset == CX3_UAR_CQ_ARM + sizeof(__be32))
+	} else if (offset == CX3_UAR_CQ_ARM + sizeof(__be32)) {
+		trace_cq_doorbell(card, page, be32_to_cpu(*first_half), value);
 		cq_doorbell(card, page, be32_to_cpu(*first_half), value);
-	else if (within(offset, CX3_UAR_EQ, CX3_EQS_PER_UAR * CX3_UAR_EQ_STRIDE) &&
-		 offset % CX3_UAR_EQ_STRIDE == 0)
-		eq_doorbell(card, page * CX3_EQS_PER_UAR +
-			    (offset - CX3_UAR_EQ) / CX3_UAR_EQ_STRIDE, value);
-	else
+	} else if (within(offset, CX3_UAR_EQ, CX3_EQS_PER_UAR * CX3_UAR_EQ_STRIDE) &&
+		   offset % CX3_UAR_EQ_STRIDE == 0) {
+		u32 eq = page * CX3_EQS_PER_UAR + (offset - CX3_UAR_EQ) / CX3_UAR_EQ_STRIDE;
+
+		trace_eq_doorbell(card, eq, value);
+		eq_doorbell(card, eq, value);
+	} else {
 		violation(card, "register-unknown", "write at %#x of UAR page %u", offset, page);
+	}
 }
 
 static bool is_dwords(struct card *card, int bar, u64 offset, size_t length)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fetching and checking send WQEs. */
-#include "qp.h"
+#include "trace.h"
 
 #define RC		(BIT(CX3_SERVICE_RC) | BIT(CX3_SERVICE_XRC))
 #define CONNECTED	(RC | BIT(CX3_SERVICE_UC))
@@ -166,6 +166,7 @@ struct wqe *wqe_fetch(struct qp *qp, u32 counter)
 		wqe->size = size;
 		wqe->syndrome = parse(qp, wqe);
 	}
+	trace_send(qp, wqe);
 	return wqe;
 }
 

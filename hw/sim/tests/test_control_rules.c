@@ -312,6 +312,38 @@ static void allowances_are_read_from_a_list(void)
 	g_assert_cmphex(allowed.everywhere | allowed.user_qps, ==, 0);
 }
 
+static void mailboxes_have_no_reserved_bits(struct host *a, struct host *b)
+{
+	struct host_qp *qp = qp_prepare(a, CX3_SERVICE_RC);
+	const struct cx3_page_block block = {
+		.icm_address = cpu_to_be64(BIT_ULL(40)),
+		.host = cpu_to_be64(host_address(a, host_alloc(a, CX3_PAGE_SIZE)) | BIT(8)),
+	};
+
+	host_mail(a, CX3_CMD_MAP_ICM, 1, &block, sizeof(block));
+	assert_broke("mailbox-reserved");
+	qp->context.geometry |= cpu_to_be32(BIT(23));
+	assert_refused(qp_command(qp, CX3_CMD_RST2INIT_QP, 0), CX3_STATUS_OK, "mailbox-reserved");
+	host_allow(a, ALLOW_NEGATIVE_RQ);
+	assert_ok(qp_command(qp, CX3_CMD_INIT2INIT_QP, 0));
+	assert_broke(NULL);
+	qp->context.primary.reserved[3] = 1;
+	assert_refused(qp_command(qp, CX3_CMD_INIT2INIT_QP, 0), CX3_STATUS_OK, "mailbox-reserved");
+}
+
+static void a_running_card_is_not_abandoned(struct host *a, struct host *b)
+{
+	host_write(a, CX3_BAR_CONTROL, CX3_REG_OWNER_SEMAPHORE, CX3_SEMAPHORE_FREE);
+	assert_broke("left-running");
+	host_reset_chip(a);
+	host_write(a, CX3_BAR_CONTROL, CX3_REG_OWNER_SEMAPHORE, CX3_SEMAPHORE_FREE);
+	assert_broke(NULL);
+
+	dma_unmap_all(pci_dma_space(b->pci));
+	host_reset_chip(b);
+	assert_broke("lent-unmapped");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -333,6 +365,8 @@ int main(int argc, char **argv)
 	host_add_test("/control-rules/sminfo", sminfo_is_not_for_firmware);
 	host_add_test("/control-rules/multicast", multicast_chains_stay_sound);
 	host_add_test("/control-rules/close", nothing_is_left_at_the_close);
+	host_add_test("/control-rules/reserved-bits", mailboxes_have_no_reserved_bits);
+	host_add_test("/control-rules/abandoned", a_running_card_is_not_abandoned);
 	g_test_add_func("/control-rules/allowances", allowances_are_read_from_a_list);
 	return g_test_run();
 }
