@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include "card/report.h"
 #include "control_commands.h"
 #include "log.h"
 #include "vfio.h"
@@ -26,17 +27,18 @@ static const char usage[] =
 	"\n"
 	"  --dir DIR           where to create card0.sock... and control.sock\n"
 	"  --cards N           1 to 36\n"
-	"  --profile NAME      connectx2, connectx3 (default), connectx3-full or\n"
-	"                      connectx3-pro\n"
+	"  --profile NAME      connectx2, connectx3 (default), connectx3-full,\n"
+	"                      connectx3-pro, or the path of a cx3-selftest report\n"
 	"  --seed N            vary the cards' figures and timing; default 0, for no\n"
 	"  --cables N          cable port 1 of each card (1, the default) or both (2)\n"
 	"  --msix-vectors N    0 (INTx only) to 256; default 128\n"
-	"  --ports N           1 or 2; default 2\n"
+	"  --ports N           1 or 2; default 2, or as in the report\n"
 	"  --personality NAME  infiniband (default), vpi, mixed, ethernet or\n"
 	"                      virtual-function\n"
 	"  --bare              offer neither BlueFlame nor a clock for user space\n"
 	"  --allow LIST        excuse these breaches of the rules, as in\n"
 	"                      upper-bits,user:leftovers; default none\n"
+	"  --trace FILE        write each command, doorbell and WQE to FILE, decoded\n"
 	"  --help              show this text\n"
 	"\n"
 	"Prints \"ready\" once the sockets listen, and runs until SIGTERM or SIGINT.\n"
@@ -44,9 +46,11 @@ static const char usage[] =
 
 struct options {
 	const char *dir;
+	const char *trace;
 	unsigned int cards;
 	unsigned int cables;
 	struct profile profile;
+	unsigned int profile_ports;
 	struct card_config card;
 };
 
@@ -56,6 +60,7 @@ struct simulator {
 	struct subnet subnet;
 	struct control *control;
 	GPtrArray *servers;
+	FILE *trace;
 };
 
 static unsigned int parse_number(const char *option, const char *text,
@@ -95,6 +100,19 @@ static void parse_allowances(const char *text, struct allowances *allowed)
 		errx(EXIT_USAGE, "--allow: %s", fault);
 }
 
+static void parse_profile(const char *text, struct options *options)
+{
+	g_autofree char *fault = NULL;
+
+	if (profile_by_name(text, &options->profile))
+		return;
+	if (!g_file_test(text, G_FILE_TEST_EXISTS))
+		errx(EXIT_USAGE, "--profile takes " PROFILE_NAMES " or a file, not '%s'", text);
+	fault = profile_from_report(text, &options->profile, &options->profile_ports);
+	if (fault)
+		errx(EXIT_USAGE, "--profile %s: %s", text, fault);
+}
+
 static void apply_option(struct options *options, int option, const char *value)
 {
 	switch (option) {
@@ -121,14 +139,16 @@ static void apply_option(struct options *options, int option, const char *value)
 		options->card.bare = true;
 		break;
 	case 'f':
-		if (!profile_by_name(value, &options->profile))
-			errx(EXIT_USAGE, "--profile takes " PROFILE_NAMES ", not '%s'", value);
+		parse_profile(value, options);
 		break;
 	case 's':
 		options->card.seed = parse_number("--seed", value, 0, INT32_MAX);
 		break;
 	case 'a':
 		parse_allowances(value, &options->card.allowed);
+		break;
+	case 't':
+		options->trace = value;
 		break;
 	case 'h':
 		fputs(usage, stdout);
@@ -151,12 +171,14 @@ static struct options parse_options(int argc, char **argv)
 		{ "profile", required_argument, NULL, 'f' },
 		{ "seed", required_argument, NULL, 's' },
 		{ "allow", required_argument, NULL, 'a' },
+		{ "trace", required_argument, NULL, 't' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
 	struct options options = {
 		.cables = 1,
-		.card = { .ports = CX3_MAX_PORTS, .msix_vectors = 128 },
+		.profile_ports = CX3_MAX_PORTS,
+		.card.msix_vectors = 128,
 	};
 	int option;
 
@@ -167,6 +189,7 @@ static struct options parse_options(int argc, char **argv)
 		errx(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
 	if (!options.dir || !options.cards)
 		errx(EXIT_USAGE, "--dir and --cards are required; see --help");
+	options.card.ports = options.card.ports ?: options.profile_ports;
 	if (options.cables > options.card.ports)
 		errx(EXIT_USAGE, "--cables 2 needs cards with two ports");
 	if (options.cards * options.cables > SWITCH_PORTS)
@@ -222,6 +245,27 @@ static bool open_control(struct simulator *sim, const char *dir)
 	return sim->control;
 }
 
+/* By lines, so that it can be read while the model runs. */
+static bool open_trace(struct simulator *sim, const char *path)
+{
+	sim->trace = fopen(path, "we");
+	if (sim->trace)
+		setlinebuf(sim->trace);
+	else
+		warn("cannot write the trace to %s", path);
+	return sim->trace;
+}
+
+static bool close_trace(FILE *trace, const char *path)
+{
+	bool whole = !ferror(trace);
+
+	if (!fclose(trace) && whole)
+		return true;
+	warnx("the trace in %s is incomplete; is the disk full?", path);
+	return false;
+}
+
 static bool add_card(struct simulator *sim, const struct options *options,
 		     unsigned int index, struct node *hub)
 {
@@ -233,6 +277,7 @@ static bool add_card(struct simulator *sim, const struct options *options,
 
 	config.name = g_intern_string(name);
 	config.profile = &options->profile;
+	config.trace = sim->trace;
 	config.seed += config.seed ? index : 0;
 	config.guid = FIRST_CARD_GUID + CARD_GUID_STRIDE * index;
 	card = card_new(sim->subnet.fabric, &config);
@@ -258,7 +303,8 @@ static bool start(struct simulator *sim, const struct options *options)
 	sim->subnet.fabric = fabric_new(sim->loop);
 	sim->subnet.cards = g_ptr_array_new_with_free_func((GDestroyNotify)card_free);
 	sim->servers = g_ptr_array_new_with_free_func((GDestroyNotify)vfio_server_free);
-	if (!watch_signals(sim) || !open_control(sim, options->dir))
+	if (!watch_signals(sim) || !open_control(sim, options->dir) ||
+	    (options->trace && !open_trace(sim, options->trace)))
 		return false;
 
 	hub = switch_new(sim->subnet.fabric, "switch0", SWITCH_GUID, SWITCH_PORTS);
@@ -292,5 +338,7 @@ int main(int argc, char **argv)
 		status = log_violation_count() ? EXIT_VIOLATION : EXIT_SUCCESS;
 	}
 	stop(&sim);
+	if (sim.trace && !close_trace(sim.trace, options.trace))
+		status = status ?: EXIT_FAILURE;
 	return status;
 }

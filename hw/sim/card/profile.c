@@ -60,7 +60,7 @@ static void make_pro(struct profile *profile)
 {
 	make_full(profile);
 	profile->device_id = CX3_DEVICE_CX3_PRO;
-	profile->board_id = "MT_1090111019";
+	g_strlcpy(profile->board_id, "MT_1090111019", sizeof(profile->board_id));
 }
 
 /* It has four EQs for the driver, as old firmware with SR-IOV does. */
@@ -69,7 +69,7 @@ static void make_connectx2(struct profile *profile)
 	profile->device_id = DEVICE_CX2_QDR;
 	profile->version[1] = 9;
 	profile->version[2] = 1000;
-	profile->board_id = "MT_0D80120009";
+	g_strlcpy(profile->board_id, "MT_0D80120009", sizeof(profile->board_id));
 	profile->clock_mhz = 0;
 	profile->flags &= ~NEWER_FLAGS;
 	profile->memory_flags &= ~(CX3_CAP_WINDOWS_2 | CX3_CAP_WINDOWS_2B);

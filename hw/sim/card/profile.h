@@ -33,7 +33,7 @@ struct table_limits {
 struct profile {
 	u16 device_id;
 	u16 version[3];
-	const char *board_id;
+	char board_id[16 + 1];
 	u16 area_pages;
 	u32 error_offset;
 	u32 clock_offset;
@@ -56,7 +56,7 @@ struct profile {
 };
 
 #define DEFAULT_PROFILE		"connectx3"
-#define PROFILE_NAMES		"connectx2, connectx3, connectx3-full or connectx3-pro"
+#define PROFILE_NAMES		"connectx2, connectx3, connectx3-full, connectx3-pro"
 
 bool profile_by_name(const char *name, struct profile *profile);
 void profile_vary(struct profile *profile, GRand *random);

@@ -180,7 +180,8 @@ static void bad_usage_is_explained(void)
 		{ "cx3sim", "--msix-vectors=-1", "from 0 to 256" },
 		{ "cx3sim", "--personality=x", "mixed, ethernet or virtual-function" },
 		{ "cx3sim", "--allow=x", "unknown allowance 'x'; there are upper-bits" },
-		{ "cx3sim", "--profile=x", "connectx3-full or connectx3-pro, not 'x'" },
+		{ "cx3sim", "--profile=x", "connectx3-pro or a file, not 'x'" },
+		{ "cx3sim", "--profile=/", "not a plain file" },
 		{ "cx3ctl", "--json", "give one command" },
 	};
 
