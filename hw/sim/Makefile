@@ -2,11 +2,15 @@
 #
 #   make [O=DIR]                  cx3sim and cx3ctl
 #   make check [TESTS="loop dma"] unit tests, under ASan and UBSan
+#   make fuzz [FUZZERS=vfio]      libFuzzer, with FUZZ_FLAGS
 #   make tidy                     clang-tidy; any finding fails
 
 O ?= ../../build/sim
 CFLAGS ?= -O2 -g
 CLANG_TIDY ?= clang-tidy
+FUZZ_CC ?= $(firstword $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*) clang)
+# All but one boot two cards for each run.
+FUZZ_FLAGS ?= -seed=1 -runs=$(if $(filter vfio,$*),500,30)
 PKG_CONFIG ?= pkg-config
 TEST_TIMEOUT ?= 300
 
@@ -27,11 +31,15 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 MODEL := $(filter-out main.c ctl.c,$(wildcard *.c card/*.c fabric/*.c))
 HELPERS := $(filter-out tests/test_%,$(wildcard tests/*.c))
 TESTS := $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
-SOURCES := main.c ctl.c $(MODEL) $(HELPERS) $(TESTS:%=tests/test_%.c)
+FUZZ_HELPERS := $(filter-out fuzz/fuzz_%,$(wildcard fuzz/*.c))
+FUZZERS := $(patsubst fuzz/fuzz_%.c,%,$(wildcard fuzz/fuzz_*.c))
+SOURCES := main.c ctl.c $(MODEL) $(HELPERS) $(TESTS:%=tests/test_%.c) $(wildcard fuzz/*.c)
 HEADERS := $(wildcard *.h */*.h ../../include/*/*.h)
 
 # Everything is built a second time, with the sanitizers, in here.
 CHECK := $(O)/check
+# And a third time, by clang, to guide the fuzzers.
+FUZZ := $(O)/fuzzing
 
 all: $(O)/cx3sim $(O)/cx3ctl
 
@@ -94,6 +102,26 @@ check: $(TESTS:%=$(CHECK)/test_%)
 	done; \
 	[ -z "$$failed" ] || { echo "# failed:$$failed"; exit 1; }
 
+$(FUZZ)/%: CC := $(FUZZ_CC)
+
+$(FUZZ)/%.o: %.c Makefile
+	$(call compile,$(SANITIZE) -fsanitize=fuzzer-no-link)
+
+$(FUZZ)/libsim.a: $(patsubst %.c,$(FUZZ)/%.o,$(MODEL) $(HELPERS) $(FUZZ_HELPERS))
+	$(archive)
+
+$(FUZZ)/fuzz_%: $(FUZZ)/fuzz/fuzz_%.o $(FUZZ)/libsim.a
+	$(call link,$(SANITIZE) -fsanitize=fuzzer)
+
+fuzz: $(FUZZERS:%=fuzz-%)
+
+# The rules that break here would drown the log, so the model's is closed.
+fuzz-%: $(FUZZ)/fuzz_%
+	@if G_SLICE=always-malloc $< -close_fd_mask=2 -timeout=60 -len_control=0 \
+		-artifact_prefix=$<- $(FUZZ_FLAGS) >$<.log 2>&1; \
+	then echo "ok 1 /fuzz/$*"; grep -E 'Seed:|DONE' $<.log | sed 's/^/# /'; \
+	else echo "not ok 1 /fuzz/$*"; tail -n 60 $<.log; exit 1; fi
+
 tidy: $(SOURCES:%.c=$(CHECK)/%.tidy)
 
 $(CHECK)/%.tidy: %.c $(HEADERS) .clang-tidy Makefile
@@ -103,11 +131,13 @@ $(CHECK)/%.tidy: %.c $(HEADERS) .clang-tidy Makefile
 	@touch $@
 
 clean:
-	rm -rf $(CHECK)
+	rm -rf $(CHECK) $(FUZZ)
 	rm -f $(O)/cx3sim $(O)/cx3ctl $(O)/libsim.a $(SOURCES:%.c=$(O)/%.[od])
 
 -include $(SOURCES:%.c=$(O)/%.d) $(SOURCES:%.c=$(CHECK)/%.d)
+-include $(SOURCES:%.c=$(FUZZ)/%.d)
 
-.PHONY: all check tidy clean
-.SECONDARY: $(TESTS:%=$(CHECK)/tests/test_%.o)
+.PHONY: all check fuzz tidy clean
+.SECONDARY: $(TESTS:%=$(CHECK)/tests/test_%.o) $(FUZZERS:%=$(FUZZ)/fuzz_%) \
+	$(FUZZERS:%=$(FUZZ)/fuzz/fuzz_%.o)
 .DELETE_ON_ERROR:

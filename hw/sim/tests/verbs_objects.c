@@ -27,7 +27,7 @@ struct span region_prepare(struct host *host, u32 length, struct cx3_mpt *mpt)
 	};
 
 	for (u32 i = 0; i < length; i++)
-		span.bytes[i] = g_test_rand_int();
+		span.bytes[i] = g_random_int();
 	*mpt = (struct cx3_mpt) {
 		.flags = cpu_to_be32(CX3_MPT_REGION | CX3_MPT_LOCAL_READ),
 		.pd = cpu_to_be32(TEST_PD),

@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from . import compilers, kunit, mutate, pytests
+from . import compilers, kunit, model_tests, mutate, pytests
 from .results import Part
 
 TORTURE_SECONDS = 600
@@ -17,6 +17,7 @@ def parts(seconds: int) -> dict[str, Part]:
     return {
         "kunit-rt": partial(kunit.run, kernel="debug-rt"),
         "mutate": mutate.run,
+        "fuzz": model_tests.fuzz_at_length,
         "command-line": long_tests("test_command_line.py"),
         "contract": long_tests("test_contract.py"),
         "upper-layers": long_tests("test_storage.py"),

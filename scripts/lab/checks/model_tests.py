@@ -1,19 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The model's unit tests."""
+"""The model's unit tests and fuzzers."""
 
 from .. import products
 from ..errors import LabError
 from ..root import Root
 from .results import Result, all_passed, parse_tap
 
+FUZZ_SECONDS = 120
+
 
 def run(root: Root, selection: str) -> list[Result]:
+    return _make(root, "the model's unit tests", ["check", "fuzz"])
+
+
+def fuzz_at_length(root: Root, selection: str) -> list[Result]:
+    """On a new seed, which a failure prints."""
+    return _make(root, "fuzzing the model",
+                 ["fuzz", f"FUZZ_FLAGS=-max_total_time={FUZZ_SECONDS}"])
+
+
+def _make(root: Root, title: str, goals: list[str]) -> list[Result]:
     with products.model_workspace(root, "check") as folder:
         log = folder / "check.log"
         try:
-            root.step("the model's unit tests",
-                      [*products.model_command(folder), "--output-sync",
-                       "--keep-going", "check"], log)
+            root.step(title, [*products.model_command(folder), "--output-sync",
+                              "--keep-going", *goals], log, 1800)
             ended_well = True
         except LabError as error:
             print(error)
