@@ -52,6 +52,13 @@ def _folder(text: str) -> Path:
     return Path(text).resolve()
 
 
+def _profile(text: str) -> str:
+    if text not in options.PROFILES and not Path(text).is_file():
+        raise argparse.ArgumentTypeError(
+            f"must be a file or one of {', '.join(options.PROFILES)}")
+    return text
+
+
 def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--driver", choices=options.DRIVERS,
@@ -70,8 +77,9 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
         help="from each card to the switch (%(default)s)")
     add("--personality", choices=options.PERSONALITIES,
         help="what the cards claim to be (%(default)s)")
-    add("--profile", choices=options.PROFILES,
-        help="which card and firmware (%(default)s)")
+    add("--profile", type=_profile, metavar="NAME",
+        help=f"{', '.join(options.PROFILES)}, or a report of cx3-selftest "
+        "(%(default)s)")
     add("--seed", type=_at_least(0), metavar="N",
         help="unless 0, vary the cards' figures and timing (%(default)s)")
     add("--vectors", type=_at_least(1), metavar="N",
@@ -80,6 +88,8 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
         help="give the cards no BlueFlame and no clock for user space")
     add("--iommu", action="store_true", help="add a strict virtual IOMMU")
     add("--intx", action="store_true", help="give the cards no MSI-X")
+    add("--trace", action="store_true",
+        help="add every command, doorbell and WQE to the logs")
     add("--no-sm", dest="sm", action="store_false", help="do not start opensm")
     add("--no-kmemleak", dest="kmemleak", action="store_false",
         help="speed a checking kernel up, by not tracking its allocations")

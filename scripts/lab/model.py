@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The running model of a lab's cards and switch."""
 
+import dataclasses
 import json
 import select
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from .errors import LabError, tail
 from .logwatch import BROKEN_RULE, LogWatch
-from .options import Options
+from .options import PROFILES, Options
 from .paths import in_root
 from .progress import stop_process
 from .root import Root
@@ -49,8 +51,15 @@ class Model:
         self._run = in_root(run)
         self._log = run / "logs/cx3sim.log"
         self.violations = LogWatch(self._log, BROKEN_RULE)
+        if options.profile not in PROFILES:
+            report = shutil.copyfile(options.profile, run / "report.json")
+            options = dataclasses.replace(options,
+                                          profile=str(in_root(report)))
         argv = [f"{self._run}/cx3sim", "--dir", str(self._run),
                 *model_arguments(options)]
+        self.trace = run / "logs/cx3sim.trace"
+        if options.trace:
+            argv += ["--trace", str(in_root(self.trace))]
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 root.command(argv, forks=False), stdin=subprocess.DEVNULL,

@@ -137,19 +137,21 @@ class Node:
                         f"{tail(self.console, 40)}\n  QEMU said:\n"
                         f"{tail(self._log) or '    nothing'}")
 
+    def tell_qemu(self, command: str) -> None:
+        """Send a command to the monitor, and do not wait for it."""
+        requests = [{"execute": "qmp_capabilities"},
+                    {"execute": "human-monitor-command",
+                     "arguments": {"command-line": command}}]
+        self._monitor.sendall("".join(map(json.dumps, requests)).encode())
+
     def dump_tasks(self) -> None:
         """Put CPU and task backtraces on the console, without the agent."""
         if self.link.lost:
             return
         dumped = LogWatch(self.console, TASK_DUMP_END)
         dumped.new_matches()
-        requests: list[object] = [{"execute": "qmp_capabilities"}]
         for letter in "lt":
-            keys = [{"type": "qcode", "data": key}
-                    for key in ("alt", "sysrq", letter)]
-            requests.append({"execute": "send-key",
-                             "arguments": {"keys": keys}})
-        self._monitor.sendall("".join(map(json.dumps, requests)).encode())
+            self.tell_qemu(f"sendkey alt-sysrq-{letter}")
         dumped.wait(20)
 
     def stop(self) -> None:

@@ -36,10 +36,12 @@ class Options:
     bare: bool = False
     iommu: bool = False
     intx: bool = False
+    trace: bool = False
     sm: bool = True
     kmemleak: bool = True
     # Short receive queues in ib_core and IPoIB, which load faster.
     short_queues: bool = False
+    kernel_arguments: tuple[str, ...] = ()
     accel: str = "tcg"
     share: Path | None = None
     logs: Path | None = None

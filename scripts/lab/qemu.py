@@ -76,7 +76,7 @@ class Machine:
         padding = ["slab_debug=ZP,kmalloc-16"] * options.checking_kernel
         own_root = ["root=/dev/vda", "rw"] if options.installation else []
         return [
-            *padding, *own_root,
+            *padding, *own_root, *options.kernel_arguments,
             *([] if options.kmemleak else ["kmemleak=off"]),
             *(SHORT_QUEUES if options.short_queues else ()),
             "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
