@@ -58,8 +58,11 @@ def test_migration(case, name):
     case("migration", name)
 
 
-def test_multicast(case):
-    case("datagrams", "multicast_reaches_members_only")
+@pytest.mark.parametrize("name", [
+    "multicast_reaches_members_only", "a_failed_send_queue_recovers",
+    "a_qkey_changes_in_init"])
+def test_datagrams(case, name):
+    case("datagrams", name)
 
 
 def test_a_wrong_qkey_counts_until_modify_port(case, kernel_case):

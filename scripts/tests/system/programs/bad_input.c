@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "cases.h"
+#include "pinned.h"
 #include "remote.h"
 
 #define POISON		0xa5
@@ -91,20 +92,6 @@ static void make_good_requests(void)
 	good_mr = (struct ib_uverbs_reg_mr){
 		.response = response, .start = new_pages(1), .length = PAGE, .pd_handle = pd };
 	good_mr.hca_va = good_mr.start;
-}
-
-static long pinned_kib(void)
-{
-	FILE *status = fopen("/proc/self/status", "r");
-	char line[128];
-	long kib = -1;
-
-	require(status);
-	while (fgets(line, sizeof(line), status))
-		sscanf(line, "VmPin: %ld", &kib);
-	fclose(status);
-	require(kib >= 0);
-	return kib;
 }
 
 #define refuse(command, good, field, value, error) \
@@ -193,6 +180,7 @@ static void refuse_flags(void)
 
 static void refuse_regions(void)
 {
+	refuse(REG_MR, good_mr, response, UNMAPPED, EFAULT);
 	refuse(REG_MR, good_mr, length, 0, EINVAL);
 	refuse(REG_MR, good_mr, length, UINT64_MAX, EINVAL);
 	refuse(REG_MR, good_mr, start, UNMAPPED, EFAULT);

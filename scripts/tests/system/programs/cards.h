@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The guest's two cards, and the making of their queues. */
+/*
+ * The guest's two cards, and the making of their queues. With LOOPBACK_DEVICE
+ * and LOOPBACK_PORT in the environment, that one port plays both.
+ */
 #ifndef CARDS_H
 #define CARDS_H
 
@@ -8,10 +11,12 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "check.h"
 
-#define PORT		1
+#define PORT		atoi(getenv("LOOPBACK_PORT") ?: "1")
 #define QUEUE_DEPTH	64
 #define RNR_FOREVER	7
 #define PATTERNS	251
@@ -33,6 +38,7 @@ struct card {
 };
 
 static struct card near, far;
+static bool in_loopback;
 
 static inline struct card *card_of(const struct ibv_context *context)
 {
@@ -71,12 +77,16 @@ static inline void open_card(struct card *card, struct ibv_device *device)
 
 static inline void open_cards(void)
 {
-	int count;
-	struct ibv_device **devices = ibv_get_device_list(&count);
+	const char *loopback = getenv("LOOPBACK_DEVICE");
+	struct ibv_device **devices = ibv_get_device_list(NULL), **first = devices;
 
-	require(devices && count == 2);
-	open_card(&near, devices[0]);
-	open_card(&far, devices[1]);
+	require(devices);
+	in_loopback = loopback;
+	while (loopback && *first && strcmp(ibv_get_device_name(*first), loopback))
+		first++;
+	require(first[0] && first[!loopback]);
+	open_card(&near, first[0]);
+	open_card(&far, first[!loopback]);
 	ibv_free_device_list(devices);
 }
 

@@ -4,8 +4,6 @@
 #define CASES_H
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "cards.h"
 

@@ -103,11 +103,43 @@ static void a_wrong_pkey_is_counted(void)
 	require_equal(far_port().bad_pkey_cntr, before + 1);
 }
 
+static void a_failed_send_queue_recovers(void)
+{
+	struct ibv_qp *sender = open_datagram_qp(&near, 0xffff);
+	struct ibv_qp *receiver = open_datagram_qp(&far, 0xffff);
+	struct ibv_ah_attr path = { .dlid = far.lid, .port_num = PORT };
+	struct ibv_sge beyond = word_at(sender, (uint64_t *)(&near.memory + 1));
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_SEND, .sg_list = &beyond, .num_sge = 1,
+		.wr.ud = { ibv_create_ah(near.pd, &path), receiver->qp_num, QKEY },
+	};
+
+	require_equal(run_request(sender, &wr), IBV_WC_LOC_PROT_ERR);
+	require_equal(query(sender).qp_state, IBV_QPS_SQE);
+	move(sender, (struct ibv_qp_attr){ .cur_qp_state = IBV_QPS_SQE }, IBV_QPS_RTS,
+	     IBV_QP_STATE | IBV_QP_CUR_STATE);
+	send_datagram(sender, receiver, QKEY);
+	require_equal(next_completion(receiver->recv_cq).src_qp, sender->qp_num);
+}
+
+static void a_qkey_changes_in_init(void)
+{
+	struct ibv_qp_attr attr = { .port_num = PORT, .qkey = QKEY };
+	struct ibv_cq *cq = create_cq(&near, 15, NULL);
+	struct ibv_qp *qp = create_qp_of_type(IBV_QPT_UD, cq, cq, NULL);
+
+	move(qp, attr, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY);
+	attr.qkey++;
+	move(qp, attr, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_QKEY);
+	require_equal(query(qp).qkey, QKEY + 1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		CASE(multicast_reaches_members_only), CASE(a_wrong_qkey_is_counted),
-		CASE(a_wrong_pkey_is_counted), {}
+		CASE(a_wrong_pkey_is_counted), CASE(a_failed_send_queue_recovers),
+		CASE(a_qkey_changes_in_init), {}
 	};
 
 	return run_case(cases, argc, argv);

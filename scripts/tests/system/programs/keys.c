@@ -122,11 +122,32 @@ static void stale_key(void)
 	expect_denied(open_pair(), page, stale);
 }
 
+/* Their runs of translation entries follow each other, and so are not aligned. */
+static void regions_of_odd_sizes(void)
+{
+	struct pair pair = open_pair();
+
+	for (size_t pages = 3; pages < 100; pages += 14) {
+		const size_t stride = PAGE / sizeof(uint64_t);
+		uint64_t *words = mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE,
+				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		struct ibv_mr *mr;
+
+		require(words != MAP_FAILED);
+		mr = ibv_reg_mr(far.pd, words, pages * PAGE, FULL_ACCESS);
+		require(mr);
+		for (uint64_t *word = words; word < words + pages * stride; word += stride) {
+			require_equal(write_word(pair.near, word, mr->rkey), IBV_WC_SUCCESS);
+			require_equal(*word, near.memory.patterns[0]);
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		CASE(atomics), CASE(type_1_window), CASE(type_2_window), CASE(reregistration),
-		CASE(stale_key), {}
+		CASE(stale_key), CASE(regions_of_odd_sizes), {}
 	};
 
 	return run_case(cases, argc, argv);

@@ -67,6 +67,25 @@ static void late_buffer(void)
 	accept_delivered(&stream);
 }
 
+static void complete_in_order(void)
+{
+	set_up(0);
+	for (int round = 0; round < rounds; round++)
+		transfer(&stream, QUEUE_DEPTH);
+}
+
+/* No doorbell announces them. A drain waits for just this. */
+static void late_ones_are_flushed(void)
+{
+	set_up(0);
+	move_to_error(stream.receiver);
+	for (int round = 0; round < rounds; round++) {
+		offer_receive(&stream);
+		require_equal(next_completion(stream.receiver->recv_cq).status,
+			      IBV_WC_WR_FLUSH_ERR);
+	}
+}
+
 /* Only the model sees the ACKs, and only while the QP exists. */
 static void show_acks(void)
 {
@@ -81,7 +100,8 @@ static void show_acks(void)
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		CASE(counts_at_once), CASE(retries_run_out), CASE(late_buffer), CASE(show_acks), {}
+		CASE(counts_at_once), CASE(retries_run_out), CASE(late_buffer), CASE(show_acks),
+		CASE(complete_in_order), CASE(late_ones_are_flushed), {}
 	};
 
 	return run_case(cases, argc, argv);

@@ -8,6 +8,8 @@
 
 #include "messages.h"
 
+#define LANDING_MICROSECONDS	200
+
 struct stream {
 	struct ibv_qp *sender, *receiver;
 	uint64_t *slots;
@@ -60,6 +62,9 @@ static inline void wait_for_sends(struct stream *stream)
 
 		require_equal(number_of(&wc), stream->acknowledged++);
 	}
+	/* Unlike the model, a card may acknowledge before it writes the completion. */
+	if (in_loopback)
+		usleep(LANDING_MICROSECONDS);
 }
 
 static inline void start_delivery(struct stream *stream, int count)

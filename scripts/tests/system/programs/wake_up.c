@@ -80,9 +80,27 @@ static void in_every_order(void)
 	}
 }
 
+/* The library counts an event only when it is read, so the second arm repeats the first. */
+static void a_stale_arm_is_ignored(void)
+{
+	cq = create_cq(&far, 3, create_channel(&far));
+	open_stream(&stream, cq, NULL, 0);
+	for (int round = 0; round < rounds; round++) {
+		arm();
+		land();
+		require(readable(cq->channel->fd, WAIT_SECONDS));
+		arm();
+		sleep_for_completion();
+		transfer(&stream, 1);
+		require(!readable(cq->channel->fd, 0));
+	}
+}
+
 int main(int argc, char **argv)
 {
-	static const struct test_case cases[] = { CASE(in_every_order), {} };
+	static const struct test_case cases[] = {
+		CASE(in_every_order), CASE(a_stale_arm_is_ignored), {}
+	};
 
 	return run_case(cases, argc, argv);
 }
