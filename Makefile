@@ -10,8 +10,12 @@ LAB := scripts/cx3lab
 VERMAGIC = $(shell PATH="$$PATH:/usr/sbin:/sbin" modinfo -F vermagic hw/cx3/ib_cx3.ko)
 RELEASE = $(or $(firstword $(VERMAGIC)),$(error Cannot read the module; install kmod))
 MODULE = $(DESTDIR)/lib/modules/$(RELEASE)/updates/ib_cx3.ko
-TOOL := $(DESTDIR)/usr/sbin/cx3-switch
-MANUAL := $(DESTDIR)/usr/share/man/man8/cx3-switch.8
+TOOLS := cx3-switch cx3-selftest
+SBIN := $(DESTDIR)/usr/sbin
+MANUALS := $(DESTDIR)/usr/share/man/man8
+SHARED := $(DESTDIR)/usr/share/cx3
+PROGRAMS := scripts/tests/system/programs
+SELFTEST := datagrams destroy_events keys receive resize timestamps transports wake_up
 RULE := $(DESTDIR)/usr/lib/udev/rules.d/76-ib_cx3.rules
 UNIT := $(DESTDIR)/usr/lib/systemd/system/cx3-switch.service
 UNIT_LINK := $(dir $(UNIT))sysinit.target.wants/cx3-switch.service
@@ -42,8 +46,9 @@ hw/cx3/ib_cx3.ko:
 	@echo "Run 'make' first." >&2; exit 1
 
 install-tools:
-	install -D scripts/install/cx3-switch $(TOOL)
-	install -D -m 644 scripts/install/cx3-switch.8 $(MANUAL)
+	install -D -t $(SBIN) $(TOOLS:%=scripts/install/%)
+	install -D -m 644 -t $(MANUALS) $(TOOLS:%=scripts/install/%.8)
+	install -D -m 644 -t $(SHARED)/selftest $(PROGRAMS)/*.h $(SELFTEST:%=$(PROGRAMS)/%.c)
 	install -D -m 644 scripts/install/76-ib_cx3.rules $(RULE)
 	install -D -m 644 scripts/install/cx3-switch.service $(UNIT)
 	mkdir -p $(dir $(UNIT_LINK))
@@ -54,8 +59,8 @@ ifeq ($(DESTDIR),)
 	scripts/install/cx3-switch mlx4 all
 	[ ! -d /sys/module/ib_cx3 ] || rmmod ib_cx3
 endif
-	rm -f $(TOOL) $(MANUAL) $(RULE) $(UNIT) $(UNIT_LINK)
-	rm -rf $(DESTDIR)/etc/cx3
+	rm -f $(TOOLS:%=$(SBIN)/%) $(TOOLS:%=$(MANUALS)/%.8) $(RULE) $(UNIT) $(UNIT_LINK)
+	rm -rf $(DESTDIR)/etc/cx3 $(SHARED)
 	for module in $(DESTDIR)/lib/modules/*/updates/ib_cx3.ko; do \
 		[ -e $$module ] || continue; \
 		rm $$module || exit; \

@@ -10,7 +10,7 @@ from .paths import CHECKOUT, cache_dir, in_root
 from .root import Root
 
 PARTS = ("Kbuild", "Makefile", "dkms.conf", "README.md", "hw/cx3", "include",
-         "scripts/install")
+         "scripts/install", "scripts/tests/system/programs")
 BUILD = """
 cd "$1/cx3"
 dpkg-buildpackage --no-sign --build=binary

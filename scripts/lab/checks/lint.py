@@ -52,7 +52,7 @@ def flake8(root: Root) -> None:
 def mypy(root: Root) -> None:
     _tool(root, "mypy", ["mypy", "--strict", "--python-version", "3.11",
                          "--cache-dir", in_root(cache_dir() / "lint/mypy"),
-                         "scripts/lab"])
+                         "scripts/lab", "scripts/install/cx3-selftest"])
 
 
 def shellcheck(root: Root) -> None:

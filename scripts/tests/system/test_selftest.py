@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""cx3-selftest as it is installed, and its report as the model's profile."""
+
+import json
+import subprocess
+
+import pytest
+
+from faults import inject
+from lab.lab import Lab
+from lab.options import Options
+from lab.paths import CHECKOUT
+
+pytestmark = pytest.mark.long
+
+SELFTEST = "/share/installed/usr/sbin/cx3-selftest"
+PAGES = "cd /sys/kernel/debug/ib_cx3/0000:01:00.0\nsha256sum *"
+
+
+@pytest.fixture(scope="module")
+def selftest(share):
+    """Returns the exit status, the output and the report."""
+    subprocess.run(["make", "--silent", "install-tools",
+                    f"DESTDIR={share}/installed"], cwd=CHECKOUT, check=True,
+                   timeout=60)
+    subprocess.run([share / "installed/usr/sbin/cx3-selftest", "--build",
+                    share / "built"], check=True, timeout=300)
+
+    def run(lab, arguments="", programs="--programs built"):
+        report = share / "report.json"
+        report.unlink(missing_ok=True)
+        job = lab.nodes[0].start(
+            f"{SELFTEST} --output report.json {programs} {arguments}")
+        status = job.wait(1200)
+        return status, job.output, report.exists() and json.loads(
+            report.read_text())
+
+    return run
+
+
+def named(report, result):
+    return {each["name"] for each in report["results"]
+            if each["result"] == result}
+
+
+def test_every_check_passes(lab, selftest):
+    before = lab.model.cards()["card0"]["commands"]
+    status, output, report = selftest(lab, "mlx4_1")
+    assert status == 0, output
+    assert len(named(report, "passed")) == len(report["results"]) > 10
+    assert (report["format"], report["version"]) == ("cx3-selftest", 1)
+    assert report["firmware"] == "2.42.5000"
+    assert bool(report["pages"]) == (lab.options.driver == "cx3")
+    assert lab.model.cards()["card0"]["commands"] - before < 100
+
+
+@pytest.mark.lab(targets=["cx3-lts"])
+def test_a_card_that_misbehaves_fails_its_check(lab, selftest):
+    inject(lab, "fail-command", "card0", "MGID_HASH")
+    status, _, report = selftest(lab)
+    assert (status, named(report, "failed")) == (1, {"multicast"})
+    assert any("MGID_HASH" in line for line in report["kernel_log"])
+
+
+@pytest.mark.lab(targets=["cx3-lts"])
+def test_a_port_that_is_down_still_gives_the_pages(lab, selftest):
+    status, output, report = selftest(lab, "--port 2")
+    assert status == 1 and "needs an ACTIVE port" in output
+    assert named(report, "passed") == set() and report["pages"]
+
+
+@pytest.mark.lab(targets=["cx3-lts"])
+@pytest.mark.parametrize("arguments, cause", [
+    ("mlx5_0", "no card 'mlx5_0', only mlx4_0, mlx4_1"),
+    ("--port 3", "no port 3"),
+    ("--output /nowhere/report", "cannot write the report")])
+def test_bad_arguments(lab, selftest, arguments, cause):
+    status, output, report = selftest(lab, arguments)
+    assert (status, report) == (1, False) and cause in output
+
+
+def test_a_report_turns_the_model_into_its_card(share, selftest):
+    """The first run also compiles its own programs."""
+    with Lab(Options(profile="connectx2", seed=9, hcas=1, ports=1,
+                     share=share)) as lab:
+        status, output, report = selftest(lab, programs="")
+        pages = lab.nodes[0].run(PAGES)
+    assert status == 0, output
+    assert named(report, "skipped") == {"windows", "timestamps"}
+    with Lab(Options(profile=str(share / "report.json"), hcas=1)) as lab:
+        assert lab.nodes[0].run(PAGES) == pages
