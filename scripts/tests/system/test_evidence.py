@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""ib_cx3 asks nothing of the card that mlx4 does not, unless it is listed."""
+
+import os
+import re
+from fnmatch import fnmatchcase
+
+import pytest
+
+from lab.paths import CHECKOUT
+from lab.traces import Trace
+from traffic import verify_nvme_disk
+
+pytestmark = pytest.mark.long
+
+DEVICE = "/sys/class/infiniband/mlx4_1"
+PROGRAM_CASES = {
+    "keys": ["atomics", "type_1_window", "type_2_window", "reregistration"],
+    "transports": ["query_gives_what_was_set", "a_reset_qp_works_again",
+                   "drained_send_queue_holds_sends", "xrc_reaches_each_srq"],
+    "migration": ["within_a_port"],
+    "datagrams": ["multicast_reaches_members_only", "a_qkey_changes_in_init",
+                  "a_failed_send_queue_recovers", "a_wrong_qkey_is_counted"],
+    "destroy_events": ["srq_with_limit_event", "qp_with_last_wqe_event"],
+    "limits": ["shared_queue"],
+    "resize": ["then_destroy_a_qp"],
+    "timestamps": ["unstamped_beside_stamped"],
+}
+KERNEL_CASES = ["masked_atomics", "send_with_invalidate", "gather_limits",
+                "srq_limits", "qkey_counter_resets"]
+SCRIPTS = {
+    "description": f"echo another >{DEVICE}/node_desc",
+    "counters": f"grep . {DEVICE}/hw_counters/* "
+                f"{DEVICE}/ports/1/{{hw_,}}counters/*",
+    "UC": "(ibv_uc_pingpong -n 2 -d mlx4_1 &\n"
+          "wait-until 60 'ss -Hltn | grep -q 18515'\n"
+          "ibv_uc_pingpong -n 2 -d mlx4_0 localhost\nwait)",
+    "IPoIB": "ethtool --coalesce $(lab-ipoib) rx-usecs 10 rx-frames 4",
+}
+
+
+def workload(lab, driver, case, kernel_case):
+    """Yields the name of each step once it is done."""
+    (node,) = lab.nodes
+    lab.bring_up(driver=driver)
+    yield "load"
+    for program, names in PROGRAM_CASES.items():
+        for name in names:
+            case(program, name)
+            yield name
+    for name in KERNEL_CASES:
+        kernel_case(name)
+        yield name
+    for name, script in SCRIPTS.items():
+        node.run(script)
+        yield name
+    verify_nvme_disk(node, node, 2)
+    lab.take_down()
+    yield "storage and unload"
+
+
+def whole_lines(file):
+    """The model may be in the middle of the last one."""
+    while (line := file.readline()).endswith(b"\n"):
+        yield line.decode()
+    file.seek(-len(line), os.SEEK_CUR)
+
+
+def commands_in_the_source():
+    files = set((CHECKOUT / "hw/cx3").glob("*.c"))
+    files.remove(CHECKOUT / "hw/cx3/cmd_names.c")
+    return {name for file in files
+            for name in re.findall(r"\bCX3_CMD_(\w+)", file.read_text())}
+
+
+def listed_differences():
+    """Each row's records, fields and values, as lists of patterns."""
+    text = (CHECKOUT / "Documentation/evidence.rst").read_text()
+    rows = re.findall(r"^   \* - (``.*)\n     - (.*)\n     - (.*)$", text,
+                      re.MULTILINE)
+    return [[re.findall(r"``(.*?)``", cell) or ["*"] for cell in row]
+            for row in rows]
+
+
+def covers(row, difference):
+    parts = difference.record, difference.field, difference.ours
+    return all(any(fnmatchcase(part, pattern) for pattern in patterns)
+               for part, patterns in zip(parts, row))
+
+
+@pytest.mark.lab(targets=["cx3-lts"], loaded=False, trace=True,
+                 profile="connectx3-full", short_queues=True)
+def test_every_difference_from_mlx4_is_listed(lab, case, kernel_case):
+    traces = {"mlx4": Trace(), "cx3": Trace()}
+    with lab.model.trace.open("rb") as file:
+        for driver, trace in traces.items():
+            for step in workload(lab, driver, case, kernel_case):
+                trace.add(step, whole_lines(file))
+    assert commands_in_the_source() - traces["cx3"].names == set()
+
+    found = sorted(traces["cx3"].differences_from(traces["mlx4"]))
+    rows = listed_differences()
+    assert [difference for difference in found
+            if not any(covers(row, difference) for row in rows)] == []
+    # Those with any value depend on which memory was free.
+    assert [row for row in rows if row[2] != ["*"]
+            and not any(covers(row, difference) for difference in found)] == []
