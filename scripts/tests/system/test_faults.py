@@ -175,6 +175,44 @@ def test_surprise_removal_with_users_attached(lab, node):
     reactivate(lab, node)
 
 
+@pytest.mark.parametrize("error", ["MALF_TLP", "POISON_TLP"],
+                         ids=["fatal", "uncorrectable"])
+def test_recovery_from_a_pci_error(lab, node, error):
+    users = start_users(node)
+    with restarts(node):
+        node.tell_qemu(f"pcie_aer_inject_error port0 {error}")
+    end_users(node, users)
+    assert count_in_log(node, f"{STOPPED}: the PCI bus reports an error") == 1
+    assert count_in_log(node, "device recovery successful") == 1
+    reactivate(lab, node)
+
+
+def test_a_fatal_error_under_storage_traffic(lab, node, program):
+    """The target uses SRQs, and a resize waits for its command."""
+    node.run("lab-ipoib\nmodprobe nvmet-rdma use_srq=1\n"
+             "lab-nvme export 10.0.0.1 16")
+    disk = node.run("lab-nvme connect 10.0.0.1").strip()
+    users = start_users(node)
+    writer = node.start(f"fio --name=load --filename={disk} --direct=1 "
+                        "--rw=randrw --ioengine=libaio --iodepth=16 "
+                        "--time_based --runtime=600")
+    node.run("wait-until 120 \"cx3ctl dump | jq -e "
+             "'any(.cards.card0.srqs[]; .taken > 100)'\"")
+    inject(lab, "delay-command", "card0", "MODIFY_CQ")
+    resizer = node.start(f"LOOPBACK_DEVICE=mlx4_0 {program('resize')} "
+                         "from_every_position")
+    node.run("wait-until 50 \"cx3ctl dump | jq -e "
+             "'.cards.card0.last_faulted_command == \\\"MODIFY_CQ\\\"'\"")
+    with restarts(node):
+        inject(lab, "fatal", "card0")
+    assert resizer.wait(60) and writer.wait(60)
+    end_users(node, users)
+    assert node.run("grep -c DEVICE_FATAL /tmp/events") == "1\n"
+    assert count_in_log(node, STOPPED) == 1
+    node.run("lab-nvme unexport\nrmmod nvmet-rdma")
+    reactivate(lab, node)
+
+
 def test_nothing_has_leaked(lab):
     (node,) = lab.nodes
     lab.take_down()
