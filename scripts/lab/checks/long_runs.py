@@ -27,7 +27,12 @@ def parts(seconds: int) -> dict[str, Part]:
                                   "test_refusal.py"),
         "pyverbs": long_tests("test_pyverbs.py"),
         "profiles": long_tests("test_profiles.py"),
+        "evidence": long_tests("test_evidence.py"),
         "faults": long_tests("test_faults.py"),
+        "storm": long_tests("test_storm.py"),
+        "unwinding": long_tests("test_unwinding.py"),
+        "machines": long_tests("test_machines.py", "test_next_kernel.py"),
+        "selftest": long_tests("test_selftest.py"),
         "compilers": compilers.run,
         **{f"system-{kernel}": partial(pytests.run_on_kernel, kernel=kernel)
            for kernel in ("latest", "rt")},

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Hosts with little memory, fragmented memory or few interrupts."""
+
+import pytest
+
+from lab import kernel_log
+from reports import read_report
+from traffic import between_cards
+
+pytestmark = pytest.mark.long
+
+CHECKED = {"targets": ["cx3-debug"], "iommu": True, "ports": 1,
+           "short_queues": True, "kmemleak": False}
+NO_LARGE_BLOCKS = """
+cd /sys/kernel/debug/fail_page_alloc
+read -r _ size _ _ _ start _ < <(grep '^ib_cx3 ' /proc/modules)
+echo $start >require-start
+printf '%#x' $((start + size)) >require-end
+echo 8 >stacktrace-depth
+echo 1 >min-order
+echo N >ignore-gfp-wait
+echo N >ignore-gfp-highmem
+echo 0 >verbose
+echo 1000000 >times
+echo 100 >probability
+cd /sys/bus/pci/drivers/ib_cx3
+echo 0000:02:00.0 >unbind
+echo 0000:02:00.0 >bind
+lab-wait-active
+cat /sys/kernel/debug/fail_page_alloc/times
+"""
+
+
+def works(lab):
+    (node,) = lab.nodes
+    for output in between_cards(node, "ibv_rc_pingpong --events --iters 20"):
+        assert "20 iters in" in output
+    lab.take_down()
+    assert [line for line in kernel_log.complaints(node)
+            if "cx3" in line or "allocation failure" in line] == []
+
+
+@pytest.mark.lab(targets=["cx3-lts"], memory="256M", iommu=True)
+def test_a_small_guest(lab):
+    works(lab)
+
+
+@pytest.mark.lab(targets=["cx3-lts"])
+def test_registering_most_of_memory(case):
+    case("scale", "most_of_memory", 600)
+
+
+@pytest.mark.lab(**CHECKED)
+def test_no_free_blocks_above_a_page(lab):
+    assert int(lab.nodes[0].run(NO_LARGE_BLOCKS)) < 1000000
+    works(lab)
+
+
+def with_interrupts(expected, **settings):
+    @pytest.mark.lab(**CHECKED, **settings)
+    def test(lab, case):
+        report = read_report(case("scale", "all_cqs_fire_at_once", 2000))
+        assert report == {"vectors": str(expected)}
+        works(lab)
+
+    return test
+
+
+test_two_vectors = with_interrupts(1, vectors=2)
+test_fewer_vectors_than_cpus = with_interrupts(2, vectors=3, cpus=4)
+test_no_vectors = with_interrupts(1, intx=True)
