@@ -82,11 +82,12 @@ static void stop_chip(struct cx3_dev *dev)
 {
 	struct cx3_pci *pci = to_cx3_pci(dev);
 
-	if (pci_channel_offline(pci->pdev) || !pci_device_is_present(pci->pdev))
+	if (!pci_device_is_present(pci->pdev))
 		return;
-	/* Doorbells are rung under spinlocks. Later ones see dev->failed. */
+	/* Registers are used under spinlocks or RCU. Later users see dev->failed. */
 	synchronize_rcu();
-	if (reset_chip(dev))
+	/* After an error on the bus, the reset is left to the PCI core. */
+	if (!pci_channel_offline(pci->pdev) && reset_chip(dev))
 		pci_err(pci->pdev, "the card does not take a reset\n");
 	pci_clear_master(pci->pdev);
 	pci_wait_for_pending_transaction(pci->pdev);

@@ -116,6 +116,25 @@ static void stop_device(struct cx3_pci *pci)
 	release_ownership(pci);
 }
 
+/* The card may do DMA only after the next start has reset it. */
+static void restore_config(struct pci_dev *pdev)
+{
+	pci_restore_state(pdev);
+	pci_clear_master(pdev);
+	pci_save_state(pdev);
+}
+
+/* A card that was slow to come back has lost its configuration. */
+static int start_again(struct cx3_pci *pci)
+{
+	if (!pci_device_is_present(pci->pdev)) {
+		pci_warn(pci->pdev, "the card is not on the bus\n");
+		return -ENXIO;
+	}
+	restore_config(pci->pdev);
+	return start_device(pci);
+}
+
 static void restart(struct work_struct *work)
 {
 	struct cx3_pci *pci = container_of(work, struct cx3_pci, restart.work);
@@ -125,10 +144,7 @@ static void restart(struct work_struct *work)
 	if (pci->dev && !cx3_has_failed(pci->dev))
 		return;
 	stop_device(pci);
-	if (!pci_device_is_present(pci->pdev))
-		return;
-
-	err = start_device(pci);
+	err = start_again(pci);
 	/* Another device has taken the name. */
 	if (err == -ENFILE)
 		pci->name[0] = '\0';
@@ -194,8 +210,7 @@ static pci_ers_result_t error_detected(struct pci_dev *pdev,
 
 static pci_ers_result_t slot_reset(struct pci_dev *pdev)
 {
-	pci_restore_state(pdev);
-	pci_save_state(pdev);
+	restore_config(pdev);
 	return PCI_ERS_RESULT_RECOVERED;
 }
 
