@@ -130,7 +130,11 @@ static void an_error_record_stops_the_card(struct kunit *test)
 	flush_delayed_work(&card->dev->health_work);
 	KUNIT_ASSERT_FALSE(test, card->halted);
 
-	WRITE_ONCE(card->control[0], cpu_to_be32(1));
+	/* A command may be waiting for the register, which firmware never frees. */
+	scoped_guard(mutex, &card->dev->cmd.register_mutex) {
+		WRITE_ONCE(card->control[0], cpu_to_be32(1));
+		KUNIT_EXPECT_TRUE(test, cx3_comes_true(cx3_has_failed(card->dev)));
+	}
 	KUNIT_ASSERT_TRUE(test, cx3_comes_true(atomic_read(&watcher->fatal_events)));
 	KUNIT_EXPECT_TRUE(test, card->halted);
 	KUNIT_EXPECT_EQ(test, atomic_read(&watcher->fatal_events), 1);

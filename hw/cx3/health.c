@@ -11,12 +11,12 @@ static u32 error_dwords(const struct cx3_dev *dev)
 	return clamp_t(u32, dev->caps.error_dwords, 1, CX3_MAX_ERROR_DWORDS);
 }
 
-/* Returns the cause of death, or NULL. The mutex keeps a reset away. */
+/* Returns the cause of death, or NULL. The halt waits for RCU before it resets. */
 static const char *read_error_record(struct cx3_dev *dev)
 {
 	u32 record[CX3_MAX_ERROR_DWORDS], i;
 
-	guard(mutex)(&dev->cmd.register_mutex);
+	guard(rcu)();
 	if (cx3_has_failed(dev))
 		return NULL;
 	record[0] = ioread32be(dev->error_buffer);
@@ -41,7 +41,7 @@ static void repeat_lost_interrupts(struct cx3_dev *dev)
 {
 	unsigned int i;
 
-	guard(mutex)(&dev->cmd.register_mutex);
+	guard(rcu)();
 	for (i = 0; i < dev->eq_count && !cx3_has_failed(dev); i++) {
 		struct cx3_eq *eq = &dev->eq_array[i];
 		u32 consumer = READ_ONCE(eq->consumer);
