@@ -154,6 +154,20 @@ static void a_failed_write_costs_no_entry(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, chain_of(test->priv), 0x12345);
 }
 
+static void a_refused_detach_stops_the_card(struct kunit *test)
+{
+	struct cx3_card *card = start(test);
+	struct ib_qp *qp = make_qp(card, cx3_test_cq(card, 1), 0);
+
+	KUNIT_ASSERT_EQ(test, attach(qp, 1), 0);
+	KUNIT_ASSERT_EQ(test, attach(qp, 2), 0);
+	cx3_card_script(card, CX3_CMD_WRITE_MCG, CX3_REFUSE,
+			CX3_STATUS_BAD_PARAMETER);
+	KUNIT_EXPECT_EQ(test, detach(qp, 2), 0);
+	KUNIT_EXPECT_TRUE(test, card->halted);
+	KUNIT_EXPECT_EQ(test, detach(qp, 1), 0);
+}
+
 static void a_looped_chain_ends_the_search(struct kunit *test)
 {
 	struct cx3_card *card = start(test);
@@ -169,6 +183,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_chain_survives_the_loss_of_any_group),
 	KUNIT_CASE(members_come_and_go),
 	KUNIT_CASE(a_failed_write_costs_no_entry),
+	KUNIT_CASE(a_refused_detach_stops_the_card),
 	KUNIT_CASE(a_looped_chain_ends_the_search),
 	{}
 };

@@ -210,7 +210,7 @@ static int remove_member(struct cx3_dev *dev, const union ib_gid *mgid, u32 qpn)
 	count = member_count(group);
 	position = find_member(group, qpn);
 	if (!exists || position == count)
-		return -EINVAL;
+		return -ENOENT;
 	if (!--count)
 		return end_group(dev);
 
@@ -220,7 +220,7 @@ static int remove_member(struct cx3_dev *dev, const union ib_gid *mgid, u32 qpn)
 	return write_entry(dev, group);
 }
 
-/* A QP cannot be destroyed while attached, so a failed card must not refuse. */
+/* A QP cannot be destroyed while attached, so the card must let go or stop. */
 static int cx3_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 {
 	struct cx3_dev *dev = to_cx3_dev(ibqp->device);
@@ -228,7 +228,11 @@ static int cx3_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 
 	guard(mutex)(&dev->mcast->mutex);
 	err = remove_member(dev, mgid, to_cx3_qp(ibqp)->object.number);
-	return cx3_has_failed(dev) ? 0 : err;
+	if (err == -ENOENT)
+		return -EINVAL;
+	if (err)
+		cx3_fail(dev, "firmware would not take a QP out of its group");
+	return 0;
 }
 
 const struct ib_device_ops cx3_mcast_ops = {
