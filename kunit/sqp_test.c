@@ -109,6 +109,8 @@ static void qp0_packets_use_the_management_lane(struct kunit *test)
 	address(sender, 0x1234, DROPPED_SL, false);
 	CX3_EXPECT_DWORDS(test, post(sender), 0x0a, 6, 0x0002060c, 0x12340000,
 			  0x8000001c, 0xf0621234, 0x00480003, 0x6400ffff, 0, 1);
+	address(sender, 0x1234, 0, true);
+	KUNIT_EXPECT_EQ(test, try_post(sender), -EINVAL);
 }
 
 static void qp1_packets_are_whole(struct kunit *test)
@@ -148,6 +150,8 @@ static void bad_packets_are_refused(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, try_post(sender), -EINVAL);
 	address(sender, 1, DROPPED_SL, false);
+	KUNIT_EXPECT_EQ(test, try_post(sender), -EINVAL);
+	address(sender, 0xffff, GOOD_SL, false);
 	KUNIT_EXPECT_EQ(test, try_post(sender), -EINVAL);
 
 	address(sender, 1, GOOD_SL, false);

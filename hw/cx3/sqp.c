@@ -48,7 +48,14 @@ static int fill_link(struct cx3_qp *qp, const struct cx3_route *route,
 		cpu_to_be16(be32_get_bits(route->link, CX3_ROUTE_PATH_BITS));
 	if (lrh->destination_lid == IB_LID_PERMISSIVE)
 		lrh->source_lid = IB_LID_PERMISSIVE;
-	return !is_qp0 && lrh->virtual_lane == CX3_MANAGEMENT_VL ? -EINVAL : 0;
+
+	/* Subnet management has its own lane and LID, and stays in the subnet. */
+	if (is_qp0)
+		return be32_get_bits(route->link, CX3_ROUTE_HAS_GRH) ? -EINVAL : 0;
+	if (lrh->virtual_lane == CX3_MANAGEMENT_VL ||
+	    lrh->destination_lid == IB_LID_PERMISSIVE)
+		return -EINVAL;
+	return 0;
 }
 
 static void fill_global(const struct ib_ah *ibah, struct ib_unpacked_grh *grh)
