@@ -253,7 +253,9 @@ int cx3_traps_start(struct cx3_dev *dev)
 						      NULL, 0);
 			if (IS_ERR(agent)) {
 				cx3_traps_stop(dev);
-				return PTR_ERR(agent);
+				/* ib_mad could not open the port. */
+				return PTR_ERR(agent) == -ENODEV ? -EIO :
+								   PTR_ERR(agent);
 			}
 			swap_agent(cx3_port(dev, number), type, agent);
 		}

@@ -184,6 +184,12 @@ int cx3_resources_init(struct cx3_dev *dev)
 	return err;
 }
 
+static void retire_numbers(struct cx3_numbers *numbers)
+{
+	WARN_ON(!ida_is_empty(&numbers->ida));
+	cx3_numbers_cleanup(numbers);
+}
+
 void cx3_resources_cleanup(struct cx3_dev *dev)
 {
 	int i;
@@ -196,12 +202,13 @@ void cx3_resources_cleanup(struct cx3_dev *dev)
 	cx3_table_cleanup(&dev->srqs);
 	cx3_table_cleanup(&dev->cqs);
 	cx3_table_cleanup(&dev->qps);
+	WARN_ON(!mtree_empty(&dev->mtt_runs));
 	mtree_destroy(&dev->mtt_runs);
-	cx3_numbers_cleanup(&dev->uar_numbers);
-	cx3_numbers_cleanup(&dev->xrcd_numbers);
-	cx3_numbers_cleanup(&dev->pd_numbers);
-	cx3_numbers_cleanup(&dev->srq_numbers);
-	cx3_numbers_cleanup(&dev->cq_numbers);
-	cx3_numbers_cleanup(&dev->key_numbers);
-	cx3_numbers_cleanup(&dev->qp_numbers);
+	retire_numbers(&dev->uar_numbers);
+	retire_numbers(&dev->xrcd_numbers);
+	retire_numbers(&dev->pd_numbers);
+	retire_numbers(&dev->srq_numbers);
+	retire_numbers(&dev->cq_numbers);
+	retire_numbers(&dev->key_numbers);
+	retire_numbers(&dev->qp_numbers);
 }
