@@ -134,6 +134,9 @@ static enum cx3_status check_options(struct card *card, const struct cx3_hca_con
 		fault = "the layout version is wrong";
 	else if (be32_get_bits(config->uar, CX3_HCA_LOG_UAR_SIZE) > MAX_LOG_UAR_SIZE)
 		fault = "the UAR pages are too large";
+	else if (be32_get_bits(config->uar, CX3_HCA_LOG_UARS) + CX3_PAGE_SHIFT +
+		 be32_get_bits(config->uar, CX3_HCA_LOG_UAR_SIZE) > __builtin_ctz(UAR_AREA_SIZE))
+		fault = "the UAR pages do not fit their BAR";
 	else if (groups->entry_size <= sizeof(struct cx3_mcg) ||
 		 groups->entry_size > CX3_MAILBOX_SIZE)
 		fault = "the multicast entry size is out of range";
@@ -208,6 +211,9 @@ enum cx3_status cmd_close_hca(struct card *card, struct command *command)
 		violation(card, "teardown-order",
 			  "CLOSE_HCA with %u QPs, %u CQs, %u SRQs and %u EQs left", qps, cqs,
 			  srqs, eqs);
+	if (g_hash_table_size(card->cached_keys))
+		violation(card, "teardown-order", "CLOSE_HCA with %u keys left",
+			  g_hash_table_size(card->cached_keys));
 	if (card->special_base)
 		violation(card, "teardown-order", "CLOSE_HCA with special QPs at %#x",
 			  card->special_base);

@@ -9,8 +9,9 @@
 bool buffer_open(struct buffer *buffer, struct card *card, const struct cx3_buffer_ref *ref,
 		 u32 first_offset, size_t size)
 {
-	u64 entry = ((u64)be32_get_bits(ref->page, CX3_BUFFER_MTT_HIGH) << 32 |
-		     be32_to_cpu(ref->mtt_low)) / CX3_MTT_SIZE;
+	u64 offset = (u64)be32_get_bits(ref->page, CX3_BUFFER_MTT_HIGH) << 32 |
+		     be32_to_cpu(ref->mtt_low);
+	u64 entry = offset / CX3_MTT_SIZE;
 	u32 shift = CX3_PAGE_SHIFT + be32_get_bits(ref->page, CX3_BUFFER_LOG_PAGE);
 	size_t count;
 
@@ -31,11 +32,15 @@ bool buffer_open(struct buffer *buffer, struct card *card, const struct cx3_buff
 			return false;
 		}
 	}
-	return true;
+	buffer->run = mtt_run_claim(card, offset, count);
+	if (!buffer->run)
+		buffer_close(buffer);
+	return buffer->run;
 }
 
 void buffer_close(struct buffer *buffer)
 {
+	g_clear_pointer(&buffer->run, mtt_run_release);
 	g_clear_pointer(&buffer->pages, g_free);
 }
 

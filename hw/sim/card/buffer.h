@@ -4,6 +4,7 @@
 #define SIM_CARD_BUFFER_H
 
 #include "icm.h"
+#include "mtt_run.h"
 
 #define ENTRY_SIZE	32	/* of a CQE or an EQE */
 #define ENTRY_OWNER	BIT(7)	/* in its last byte */
@@ -11,6 +12,7 @@
 /* The translations are read once, when the queue is handed over. */
 struct buffer {
 	struct card *card;
+	struct mtt_run *run;
 	u64 *pages;
 	size_t page_count;
 	u64 first_entry;

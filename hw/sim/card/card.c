@@ -3,6 +3,7 @@
 #include "cq.h"
 #include "eq.h"
 #include "job.h"
+#include "mtt_run.h"
 #include "qp.h"
 
 #define CLASS_INFINIBAND	0x020700
@@ -55,6 +56,8 @@ void card_close(struct card *card)
 	g_hash_table_remove_all(card->cached_keys);
 	g_hash_table_remove_all(card->blueflame);
 	card->special_base = 0;
+	card->kernel_uar = 0;
+	memset(card->regs.arm_first_half, 0, sizeof(card->regs.arm_first_half));
 	memset(card->icm.tables, 0, sizeof(card->icm.tables));
 	memset(&card->config, 0, sizeof(card->config));
 	memset(card->traffic, 0, sizeof(card->traffic));
@@ -110,8 +113,9 @@ struct card *card_new(struct fabric *fabric, const struct card_config *config)
 	card->srqs = object_table(srq_free);
 	card->qps = object_table(qp_free);
 	card->groups = object_table(g_free);
-	card->cached_keys = object_table(g_free);
+	card->cached_keys = object_table(cached_key_free);
 	card->blueflame = object_table(g_free);
+	card->mtt_runs = mtt_runs_new();
 	card->pci = pci_function_new(config->name, &identity, &register_ops, card);
 	card->node = (struct node) {
 		.ops = &card_node_ops,
@@ -130,6 +134,7 @@ void card_free(struct card *card)
 	card_reset(card);
 	fabric_remove_card(&card->node);
 	pci_function_free(card->pci);
+	g_tree_unref(card->mtt_runs);
 	g_hash_table_unref(card->blueflame);
 	g_hash_table_unref(card->cached_keys);
 	g_hash_table_unref(card->groups);

@@ -34,7 +34,7 @@ struct registers {
 	bool was_reset;
 	u64 quiet_until;
 	struct command_register command;
-	__be32 arm_first_half[UAR_AREA_SIZE / CX3_PAGE_SIZE];
+	u32 arm_first_half[UAR_AREA_SIZE / CX3_PAGE_SIZE];	/* 0 once the second came */
 };
 
 struct icm_table {
@@ -84,9 +84,13 @@ struct card {
 	GHashTable *groups;
 	GHashTable *cached_keys;
 	GHashTable *blueflame;
+	GTree *mtt_runs;
 
 	struct eq *event_route[CX3_EVENT_TYPES];
 	u32 special_base;	/* 0 while firmware runs QP0 and QP1 */
+	u32 kernel_uar;		/* that of the special QPs, once there has been one */
+	u32 started_wqes;	/* on all QPs */
+	u64 lanes_settle_at;	/* until then QP1 may go by an older SL-to-VL table */
 
 	struct traffic traffic[COUNTER_SETS];
 	u32 diag[CX3_DIAG_COUNTERS];
@@ -142,6 +146,14 @@ static inline bool is_queue_uar(const struct card *card, u32 uar)
 	return uar >= (low ? SYSTEM_RESERVED_UARS : CX3_FIRST_QUEUE_UAR) &&
 	       uar < BIT(be32_get_bits(card->config.uar, CX3_HCA_LOG_UARS));
 }
+
+static inline bool is_kernels_uar(const struct card *card, u32 uar)
+{
+	return card->kernel_uar && uar == card->kernel_uar;
+}
+
+/* port.c */
+bool port_runs_infiniband(const struct card *card, u32 number);
 
 /* Both report an access that the host has not allowed. */
 bool card_read(struct card *card, u64 address, void *to, size_t length);

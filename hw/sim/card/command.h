@@ -20,9 +20,8 @@ typedef enum cx3_status command_handler(struct card *card, struct command *comma
 
 command_handler firmware_run;
 
-/* "an unknown command", and 0, if firmware has none. */
+/* "an unknown command" if firmware has none. */
 const char *command_name(enum cx3_opcode opcode);
-size_t command_input_size(enum cx3_opcode opcode);
 
 /* Reads the input mailbox. firmware_run() does so for those of a fixed size. */
 bool command_fetch(struct card *card, struct command *command, size_t size);

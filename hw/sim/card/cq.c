@@ -17,7 +17,7 @@ static void cq_fire(struct cq *cq)
 {
 	const struct cx3_eqe eqe = {
 		.type = CX3_EVENT_COMPLETION,
-		.object.number = cpu_to_be32(cq->number),
+		.object.number = event_subject(cq->card, cq->number),
 	};
 
 	timer_stop(&cq->moderation);
@@ -45,13 +45,18 @@ static void cq_notify(struct cq *cq)
 
 static u64 cq_unconsumed(struct cq *cq)
 {
-	u32 record = card_read_record(cq->card, be64_to_cpu(cq->context.record), cq->producer);
+	u32 record = card_read_record(cq->card, be64_to_cpu(cq->context.record), cq->consumer);
+	u64 consumer = ring_consumer(cq->producer, record);
 
 	if (ring_is_ahead(cq->producer, record))
 		return refuse(cq->card, 0, "cq-record",
 			      "CQ %#x has had %lu entries, yet %u were consumed", cq->number,
 			      cq->producer, record & CX3_24_BITS);
-	return cq->producer - ring_consumer(cq->producer, record);
+	if ((s64)(consumer - cq->consumer) < 0)
+		violation(cq->card, "cq-record", "the record of CQ %#x went from %lu back to %lu",
+			  cq->number, cq->consumer, consumer);
+	cq->consumer = consumer;
+	return cq->producer - consumer;
 }
 
 bool cq_holds(struct cq *cq, u32 qpn)
@@ -69,7 +74,7 @@ static bool cq_break(struct cq *cq, u32 status, u32 syndrome)
 {
 	const struct cx3_eqe eqe = {
 		.type = CX3_EVENT_CQ_ERROR,
-		.object.number = cpu_to_be32(cq->number),
+		.object.number = event_subject(cq->card, cq->number),
 		.object.syndrome = cpu_to_be32(syndrome),
 	};
 
@@ -129,6 +134,10 @@ void cq_doorbell(struct card *card, u32 uar, u32 command, u32 consumer)
 	if (!cq->has_fired && sequence != FIRST_ARM_SEQUENCE)
 		violation(card, "cq-doorbell", "the first arm of CQ %#x has the sequence number %u",
 			  cq->number, sequence);
+	/* A racing arm may have replaced the word, but never by this. */
+	if (!card_read_record(card, be64_to_cpu(cq->context.record) +
+			      offsetof(struct cx3_cq_record, arm), 1))
+		violation(card, "cq-doorbell", "CQ %#x was armed, but not in its record", cq->number);
 	if (ring_is_ahead(cq->producer, consumer))
 		violation(card, "cq-doorbell", "CQ %#x has had %lu entries, yet was armed at %u",
 			  cq->number, cq->producer, consumer & CX3_24_BITS);
@@ -199,6 +208,7 @@ enum cx3_status cmd_sw2hw_cq(struct card *card, struct command *command)
 	eq->cqs++;
 	timer_init(&cq->moderation, card->loop, moderation_over);
 	object_add(card->cqs, cq->number, cq);
+	cq_unconsumed(cq);
 	return CX3_STATUS_OK;
 }
 

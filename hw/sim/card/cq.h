@@ -13,6 +13,7 @@ struct cq {
 	struct ring ring;
 	struct eq *eq;
 	u64 producer;
+	u64 consumer;		/* as the record last said */
 	u64 solicited_end;	/* the producer after the last solicited CQE */
 	bool broken;
 	unsigned int users;

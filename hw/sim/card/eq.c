@@ -70,7 +70,7 @@ void event_raise(struct card *card, const struct cx3_eqe *eqe)
 
 void event_raise_for(struct card *card, enum cx3_event_type type, u32 number)
 {
-	const struct cx3_eqe eqe = { .type = type, .object.number = cpu_to_be32(number) };
+	const struct cx3_eqe eqe = { .type = type, .object.number = event_subject(card, number) };
 
 	event_raise(card, &eqe);
 }

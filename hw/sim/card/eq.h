@@ -22,6 +22,12 @@ static inline bool eq_is_full(const struct eq *eq)
 	return eq->producer - eq->consumer >= eq->ring.size - 1;
 }
 
+/* The byte above an object's number is undefined. */
+static inline __be32 event_subject(struct card *card, u32 number)
+{
+	return cpu_to_be32(card->random ? number | ~CX3_24_BITS : number);
+}
+
 void eq_free(struct eq *eq);
 void eq_post(struct eq *eq, const struct cx3_eqe *eqe);
 void eq_doorbell(struct card *card, u32 number, u32 value);

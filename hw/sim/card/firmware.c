@@ -11,6 +11,8 @@
 #define OPEN		FIRMWARE_OPEN
 #define STARTED		(RUNNING | OPEN)
 #define QP_MAILBOX	sizeof(struct cx3_qp_mailbox)
+/* The cards before ConnectX-3 sense their ports without saying so. */
+#define FIRST_OLD_ID	0x6000
 
 static enum cx3_status cmd_succeed(struct card *card, struct command *command)
 {
@@ -110,11 +112,6 @@ const char *command_name(enum cx3_opcode opcode)
 	return type_of(opcode) ? type_of(opcode)->name : "an unknown command";
 }
 
-size_t command_input_size(enum cx3_opcode opcode)
-{
-	return type_of(opcode) ? type_of(opcode)->input_size : 0;
-}
-
 enum cx3_opcode command_by_name(const char *name)
 {
 	for (int i = 0; i < ARRAY_SIZE(command_types); i++)
@@ -130,6 +127,8 @@ static bool is_offered(const struct profile *profile, enum cx3_opcode opcode)
 		return profile->system_eqs;
 	case CX3_CMD_MAD_DEMUX:
 		return profile->mad_demux;
+	case CX3_CMD_SENSE_PORT:
+		return profile->flags & CX3_CAP_SENSE_PORT || profile->device_id >= FIRST_OLD_ID;
 	case CX3_CMD_QUERY_IF_STAT:
 		return profile->flags & CX3_CAP_COUNTERS;
 	default:

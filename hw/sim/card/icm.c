@@ -3,9 +3,12 @@
 #include <cx3/mr.h>
 #include "icm.h"
 #include "lent.h"
+#include "mtt_run.h"
+#include "qp.h"
 
 #define AUX_BYTES_PER_PAGE	0x200000
 #define AUX_BASE_PAGES		16
+#define MTTS_PER_PAGE		(CX3_PAGE_SIZE / CX3_MTT_SIZE)
 #define MAX_PAGES		BIT(24)	/* 64 GiB bounds the model's own memory */
 
 static const char *const table_names[CX3_ICM_TABLES] = {
@@ -21,11 +24,6 @@ static const enum cx3_icm_table_id queue_tables[CX3_CMPT_SECTIONS] = {
 	[CX3_CMPT_CQ] = CX3_ICM_CQC, [CX3_CMPT_EQ] = CX3_ICM_EQC,
 };
 
-static u64 entry_address(const struct card *card, enum cx3_icm_table_id id, u64 index)
-{
-	return card->icm.tables[id].base + index * card->icm.tables[id].entry_size;
-}
-
 static bool bus_address(const struct card *card, u64 address, u64 *bus)
 {
 	u64 page = (u64)g_hash_table_lookup(card->icm.pages, (void *)(address >> CX3_PAGE_SHIFT));
@@ -39,7 +37,7 @@ bool icm_load(struct card *card, enum cx3_icm_table_id table, u64 index, void *t
 	u64 bus;
 
 	return index < card->icm.tables[table].count &&
-	       bus_address(card, entry_address(card, table, index), &bus) &&
+	       bus_address(card, icm_address(card, table, index), &bus) &&
 	       card_read(card, bus, to, length);
 }
 
@@ -49,7 +47,7 @@ bool icm_store(struct card *card, enum cx3_icm_table_id table, u64 index, const 
 	u64 bus;
 
 	return index < card->icm.tables[table].count &&
-	       bus_address(card, entry_address(card, table, index), &bus) &&
+	       bus_address(card, icm_address(card, table, index), &bus) &&
 	       card_write(card, bus, from, length);
 }
 
@@ -67,12 +65,16 @@ bool icm_translate(struct card *card, u64 entry, u32 page_shift, u64 *page)
 	return false;
 }
 
-static enum cx3_status check_entry(struct card *card, enum cx3_icm_table_id id, u64 index)
+bool icm_is_mapped(const struct card *card, enum cx3_icm_table_id table, u64 index)
 {
 	u64 bus;
 
-	if (!card->icm.tables[id].entry_size ||
-	    bus_address(card, entry_address(card, id, index), &bus))
+	return bus_address(card, icm_address(card, table, index), &bus);
+}
+
+static enum cx3_status check_entry(struct card *card, enum cx3_icm_table_id id, u64 index)
+{
+	if (!card->icm.tables[id].entry_size || icm_is_mapped(card, id, index))
 		return CX3_STATUS_OK;
 	return refuse(card, CX3_STATUS_ICM_ERROR, "icm-unmapped", "%s entry %#lx has no memory",
 		      table_names[id], index);
@@ -127,11 +129,62 @@ bool icm_admit_pd(struct card *card, const char *kind, u32 number, u32 pd)
 		      number, pd);
 }
 
+/* Domain 0 is what an object has that is in none. */
+bool icm_admit_xrcd(struct card *card, const char *kind, u32 number, u32 xrcd)
+{
+	if (!xrcd || xrcd >= card->profile->reserved_domains)
+		return true;
+	return refuse(card, false, "object-number", "%s %#x is in XRC domain %u, which is firmware's",
+		      kind, number, xrcd);
+}
+
 /* The MTT's size is not declared, so only its reserved entries count. */
 static u64 table_end(const struct card *card, enum cx3_icm_table_id id)
 {
-	return entry_address(card, id, id == CX3_ICM_MTT ? card->profile->tables[id].reserved :
-							   card->icm.tables[id].count);
+	return icm_address(card, id, id == CX3_ICM_MTT ? card->profile->tables[id].reserved :
+							 card->icm.tables[id].count);
+}
+
+const char *icm_mtt_fault(const struct card *card, u64 first, u64 count)
+{
+	const u64 size = card->icm.tables[CX3_ICM_MTT].count;
+
+	if (first >= size || count > size - first)
+		return "are beyond their table";
+	for (int id = 0; id < CX3_ICM_TABLES; id++)
+		if (card->icm.tables[id].base < icm_address(card, CX3_ICM_MTT, first + count) &&
+		    icm_address(card, CX3_ICM_MTT, first) < table_end(card, id))
+			return "are firmware's, or in another table";
+	for (u64 at = first; at < first + count; at = (at | (MTTS_PER_PAGE - 1)) + 1)
+		if (!icm_is_mapped(card, CX3_ICM_MTT, at))
+			return "have no memory";
+	return NULL;
+}
+
+/* The entries of a table that start in a page are those from *@first to the result. */
+static u64 entries_in(const struct card *card, enum cx3_icm_table_id id, u64 page, u64 *first)
+{
+	const struct icm_table *table = &card->icm.tables[id];
+	u64 start = MAX(page << CX3_PAGE_SHIFT, table->base);
+	u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, icm_address(card, id, table->count));
+
+	*first = 0;
+	if (start >= end)
+		return 0;
+	*first = DIV_ROUND_UP(start - table->base, table->entry_size);
+	return DIV_ROUND_UP(end - table->base, table->entry_size);
+}
+
+void icm_for_each_entry(struct card *card, enum cx3_icm_table_id table,
+			void (*visit)(struct card *card, u32 index))
+{
+	GHashTableIter pages;
+	void *page;
+
+	g_hash_table_iter_init(&pages, card->icm.pages);
+	while (g_hash_table_iter_next(&pages, &page, NULL))
+		for (u64 index, end = entries_in(card, table, (u64)page, &index); index < end; index++)
+			visit(card, index);
 }
 
 static u64 table_alignment(const struct card *card, enum cx3_icm_table_id id)
@@ -170,15 +223,18 @@ static const char *layout_fault(const struct card *card, enum cx3_icm_table_id i
 	return NULL;
 }
 
-/* How much of a page only firmware writes. Of the MTT, that is the reserved entries. */
+/* How much of a page only firmware writes. Of the MTT and MPT, that is what is reserved. */
 static u32 private_length(const struct card *card, u64 page)
 {
 	u64 start = page << CX3_PAGE_SHIFT;
 
-	for (int id = 0; id < CX3_ICM_TABLES; id++)
-		if (id != CX3_ICM_MPT && start >= card->icm.tables[id].base &&
-		    start < table_end(card, id))
-			return MIN(table_end(card, id) - start, CX3_PAGE_SIZE);
+	for (int id = 0; id < CX3_ICM_TABLES; id++) {
+		u64 end = id == CX3_ICM_MPT ? icm_address(card, id, reserved_entries(card, id)) :
+					      table_end(card, id);
+
+		if (start >= card->icm.tables[id].base && start < end)
+			return MIN(end - start, CX3_PAGE_SIZE);
+	}
 	return 0;
 }
 
@@ -186,16 +242,14 @@ static u32 private_length(const struct card *card, u64 page)
 static void adopt_page(struct card *card, u64 page)
 {
 	const __be32 flags = be32_encode_bits(CX3_MPT_SOFTWARE_OWNED, CX3_MPT_STATUS);
-	const struct icm_table *mpt = &card->icm.tables[CX3_ICM_MPT];
-	u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, CX3_ICM_MPT));
 	u32 length = private_length(card, page);
 	u64 bus;
 
 	if (length && bus_address(card, page << CX3_PAGE_SHIFT, &bus))
 		lent_fill(card, bus, length);
-	for (u64 at = MAX(page << CX3_PAGE_SHIFT, mpt->base); at < end; at += mpt->entry_size)
-		icm_store(card, CX3_ICM_MPT, (at - mpt->base) / mpt->entry_size, &flags,
-			  sizeof(flags));
+	for (u64 index, end = entries_in(card, CX3_ICM_MPT, page, &index); index < end; index++)
+		if (index >= reserved_entries(card, CX3_ICM_MPT))
+			icm_store(card, CX3_ICM_MPT, index, &flags, sizeof(flags));
 }
 
 enum cx3_status icm_open(struct card *card)
@@ -273,7 +327,8 @@ static enum cx3_status map_area(struct card *card, struct command *command, u64 
 		u64 host = be64_to_cpu(blocks[i].host) & CX3_BLOCK_ADDRESS;
 
 		for (u64 left = block_pages(&blocks[i]); left; left--, host += CX3_PAGE_SIZE) {
-			lent_take(card, host, use);
+			if (!lent_take(card, host, use))
+				return CX3_STATUS_BAD_PARAMETER;
 			lent_fill(card, host, CX3_PAGE_SIZE);
 		}
 	}
@@ -318,17 +373,19 @@ enum cx3_status cmd_unmap_icm_aux(struct card *card, struct command *command)
 	return CX3_STATUS_OK;
 }
 
-static void map_block(struct card *card, const struct cx3_page_block *block)
+static enum cx3_status map_block(struct card *card, const struct cx3_page_block *block)
 {
 	u64 page = be64_to_cpu(block->icm_address) >> CX3_PAGE_SHIFT;
 	u64 host = be64_to_cpu(block->host) & CX3_BLOCK_ADDRESS;
 
 	for (u64 left = block_pages(block); left; left--, page++, host += CX3_PAGE_SIZE) {
-		lent_take(card, host, LENT_ICM);
+		if (!lent_take(card, host, LENT_ICM))
+			return CX3_STATUS_BAD_PARAMETER;
 		if (!g_hash_table_insert(card->icm.pages, (void *)page, (void *)(host + 1)))
 			violation(card, "icm-remapped", "ICM page %#lx was mapped already", page);
 		adopt_page(card, page);
 	}
+	return CX3_STATUS_OK;
 }
 
 enum cx3_status cmd_map_icm(struct card *card, struct command *command)
@@ -343,36 +400,43 @@ enum cx3_status cmd_map_icm(struct card *card, struct command *command)
 			      card->icm.aux_pages_wanted);
 	status = fetch_blocks(card, command, &total);
 	for (u32 i = 0; !status && i < command->modifier; i++)
-		map_block(card, &blocks[i]);
+		status = map_block(card, &blocks[i]);
 	return status;
+}
+
+/* @index is of table @id. */
+static bool entry_is_in_use(const struct card *card, enum cx3_icm_table_id id, u64 index)
+{
+	GHashTable *const objects[CX3_ICM_TABLES] = {
+		[CX3_ICM_QPC] = card->qps, [CX3_ICM_AUXC] = card->qps, [CX3_ICM_ALTC] = card->qps,
+		[CX3_ICM_RDMARC] = card->qps, [CX3_ICM_SRQC] = card->srqs, [CX3_ICM_CQC] = card->cqs,
+		[CX3_ICM_EQC] = card->eqs, [CX3_ICM_MPT] = card->cached_keys,
+	};
+
+	if (id == CX3_ICM_CMPT)
+		return object_find(objects[queue_tables[index >> CX3_CMPT_SECTION_SHIFT]],
+				   index % BIT(CX3_CMPT_SECTION_SHIFT));
+	return objects[id] ? object_find(objects[id], index) != NULL :
+			     id == CX3_ICM_MTT && mtt_is_in_use(card, index, 1);
 }
 
 static void check_page_is_idle(struct card *card, u64 page)
 {
-	GHashTable *const objects[CX3_ICM_TABLES] = {
-		[CX3_ICM_QPC] = card->qps, [CX3_ICM_SRQC] = card->srqs, [CX3_ICM_CQC] = card->cqs,
-		[CX3_ICM_EQC] = card->eqs, [CX3_ICM_MPT] = card->cached_keys,
-	};
-
 	for (int id = 0; id < CX3_ICM_TABLES; id++) {
-		const struct icm_table *table = &card->icm.tables[id];
-		u64 end = MIN((page + 1) << CX3_PAGE_SHIFT, table_end(card, id));
+		u64 index, end = entries_in(card, id, page, &index);
 
-		for (u64 at = MAX(page << CX3_PAGE_SHIFT, table->base); objects[id] && at < end;
-		     at += table->entry_size) {
-			u32 index = (at - table->base) / table->entry_size;
-
-			if (object_find(objects[id], index))
-				violation(card, "icm-in-use", "%s %#x lost its context",
-					  table_names[id], index);
-		}
+		while (index < end && !entry_is_in_use(card, id, index))
+			index++;
+		if (index < end)
+			violation(card, "icm-in-use", "%s entry %#lx lost its memory",
+				  table_names[id], index);
 	}
 }
 
 static void check_page_is_not_reserved(struct card *card, u64 page)
 {
 	for (int id = 0; id < CX3_ICM_TABLES; id++) {
-		u64 end = entry_address(card, id, reserved_entries(card, id));
+		u64 end = icm_address(card, id, reserved_entries(card, id));
 
 		if (page << CX3_PAGE_SHIFT < end &&
 		    (page + 1) << CX3_PAGE_SHIFT > card->icm.tables[id].base &&
@@ -398,6 +462,7 @@ enum cx3_status cmd_unmap_icm(struct card *card, struct command *command)
 		check_page_is_idle(card, page);
 		check_page_is_not_reserved(card, page);
 	}
+	mcast_check_members(card);
 	return CX3_STATUS_OK;
 }
 

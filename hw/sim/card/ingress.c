@@ -4,6 +4,9 @@
 #include "eq.h"
 #include "qp.h"
 
+/* For a slow guest to hear of a new table, and send what it had posted. */
+#define LANES_SETTLE_TIME	(10 * NSEC_PER_SEC)
+
 static struct card *port_card(const struct port *port)
 {
 	return container_of(port->node, struct card, node);
@@ -167,6 +170,8 @@ static void card_port_updated(struct port *port, const struct port_update *updat
 		if (update->changes & PORT_CHANGED_PKEYS)
 			report_table(card, port, CX3_CHANGED_PKEYS, update);
 	}
+	if (update->changes & PORT_CHANGED_SL2VL)
+		card->lanes_settle_at = loop_now(card->loop) + LANES_SETTLE_TIME;
 	if (update->changes & PORT_CHANGED_STATE)
 		report_state(card, port);
 }

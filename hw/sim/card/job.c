@@ -18,8 +18,7 @@ struct job {
 	u16 token;
 	u64 out;
 	enum cx3_status forced_status;
-	size_t input_size;
-	u8 input_as_posted[sizeof(struct cx3_hca_config)];
+	GBytes *input_as_posted;
 	struct command command;
 };
 
@@ -65,9 +64,10 @@ static bool deliver_output(struct card *card, const struct command *command, u64
 static enum cx3_status run(struct job *job)
 {
 	struct command *command = &job->command;
+	g_autoptr(GBytes) input = mailbox_copy(job->card, command);
 	enum cx3_status status = job->forced_status ?: firmware_run(job->card, command);
 
-	if (!status && memcmp(job->input_as_posted, command->input, job->input_size) != 0)
+	if (!status && !g_bytes_equal(input, job->input_as_posted))
 		violation(job->card, "mailbox-busy", "the input of %s changed while it ran",
 			  command_name(command->opcode));
 	if (!status && command->output_size && !deliver_output(job->card, command, job->out))
@@ -101,6 +101,12 @@ static void release_register(struct card *card, u32 status, u64 result)
 	hcr->out_low = cpu_to_be32(result);
 }
 
+static void job_free(struct job *job)
+{
+	g_bytes_unref(job->input_as_posted);
+	g_free(job);
+}
+
 static void finish(struct timer *timer)
 {
 	struct job *job = container_of(timer, struct job, timer);
@@ -117,13 +123,19 @@ static void finish(struct timer *timer)
 		release_register(card, status, job->command.result);
 		card->regs.command.status_unread = true;
 	}
-	g_free(job);
+	job_free(job);
+}
+
+static bool has_mailbox(const struct job *job, u64 address)
+{
+	return address && (address == job->out ||
+			   (address == job->command.in && g_bytes_get_size(job->input_as_posted)));
 }
 
 static bool shares_a_mailbox(const struct job *job, const struct job *other)
 {
-	return (job->out && job->out == other->out) ||
-	       (job->input_size && other->input_size && job->command.in == other->command.in);
+	return has_mailbox(other, job->out) ||
+	       (g_bytes_get_size(job->input_as_posted) && has_mailbox(other, job->command.in));
 }
 
 static void check_against_others(const struct job *job)
@@ -169,10 +181,7 @@ static struct job *job_new(struct card *card)
 	job->command.result = job->out;
 
 	/* A mailbox that is out of reach is reported when the command runs. */
-	job->input_size = command_input_size(job->command.opcode);
-	if (!dma_read(pci_dma_space(card->pci), job->command.in, job->input_as_posted,
-		      job->input_size))
-		job->input_size = 0;
+	job->input_as_posted = mailbox_copy(card, &job->command);
 	return job;
 }
 
@@ -194,7 +203,7 @@ void job_start(struct card *card)
 	check_against_others(job);
 	/* Beyond the limit firmware takes no more, which bounds the model's memory. */
 	if (card->dead || card->jobs.length > BIT(LOG_MAX_COMMANDS)) {
-		g_free(job);
+		job_free(job);
 		return;
 	}
 	job->forced_status = fate.status;
@@ -215,6 +224,6 @@ void job_cancel_all(struct card *card)
 		struct job *job = link->data;
 
 		timer_stop(&job->timer);
-		g_free(job);
+		job_free(job);
 	}
 }

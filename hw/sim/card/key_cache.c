@@ -4,6 +4,7 @@
  * ICM until SYNC_TPT. The model reads ICM, and reports where a cache differs.
  */
 #include "mmu.h"
+#include "mtt_run.h"
 
 #define DIGEST_FACTOR	0x9e3779b97f4a7c15ULL
 
@@ -11,7 +12,14 @@ struct cached_key {
 	struct cx3_mpt mpt;
 	u64 translations;	/* how many the digest covers */
 	u64 digest;
+	struct mtt_run *run;
 };
+
+void cached_key_free(struct cached_key *cached)
+{
+	g_clear_pointer(&cached->run, mtt_run_release);
+	g_free(cached);
+}
 
 static u32 index_of(const struct card *card, const struct cx3_mpt *mpt)
 {
@@ -38,18 +46,22 @@ static void cache(struct card *card, u32 index, const struct cx3_mpt *mpt)
 	cached->mpt = *mpt;
 }
 
+static bool load_entry(struct card *card, u32 index, struct cx3_mpt *mpt)
+{
+	return index >= card->profile->tables[CX3_ICM_MPT].reserved &&
+	       icm_load(card, CX3_ICM_MPT, index, mpt, sizeof(*mpt));
+}
+
 bool mpt_load(struct card *card, u32 key, struct cx3_mpt *mpt)
 {
 	u32 index = icm_index(card, CX3_ICM_MPT, key >> CX3_KEY_TAG_BITS);
 	const struct cached_key *cached = object_find(card->cached_keys, index);
 
-	if (!icm_load(card, CX3_ICM_MPT, index, mpt, sizeof(*mpt)))
+	if (!load_entry(card, index, mpt))
 		return false;
-	if (cached && !memcmp(mpt, &cached->mpt, sizeof(*mpt)))
-		return true;
-	if (cached)
-		violation(card, "key-changed", "the CPU wrote live MPT entry %#x without SYNC_TPT",
-			  index);
+	if (cached ? !memcmp(mpt, &cached->mpt, sizeof(*mpt)) : !is_firmwares(mpt))
+		return cached;
+	violation(card, "key-changed", "the CPU wrote live MPT entry %#x without SYNC_TPT", index);
 	cache(card, index, mpt);
 	return is_firmwares(mpt);
 }
@@ -75,31 +87,47 @@ static u64 digest(struct card *card, const struct cx3_mpt *mpt, u64 count)
 	return sum;
 }
 
-void mpt_cache_translations(struct card *card, const struct cx3_mpt *mpt, u64 count)
+bool mpt_adopt(struct card *card, u32 index, const struct cx3_mpt *mpt)
 {
-	struct cached_key *cached = object_find(card->cached_keys, index_of(card, mpt));
+	u64 count = mpt_translations(mpt);
+	struct cached_key *cached;
+	struct mtt_run *run;
 
-	if (!cached)
-		return;
-	cached->translations = count;
-	cached->digest = digest(card, mpt, count);
+	object_remove(card->cached_keys, index);
+	run = count ? mtt_run_claim(card, mpt_origin(mpt), count) : NULL;
+	if (count && !run)
+		return false;
+	cache(card, index, mpt);
+	cached = object_find(card->cached_keys, index);
+	cached->run = run;
+	/* Work requests replace those of a fast-registered region. */
+	cached->translations = be32_to_cpu(mpt->pd) & CX3_MPT_FAST_REG ? 0 : count;
+	cached->digest = digest(card, mpt, cached->translations);
+	return true;
 }
 
 void mpt_check_translations(struct card *card, const struct cx3_mpt *mpt)
 {
 	const struct cached_key *cached = object_find(card->cached_keys, index_of(card, mpt));
 
-	/* A work request may have replaced those of a fast-registered region. */
-	if (!cached || be32_to_cpu(mpt->pd) & CX3_MPT_FAST_REG ||
-	    cached->digest == digest(card, mpt, cached->translations))
+	if (!cached || cached->digest == digest(card, mpt, cached->translations))
 		return;
 	violation(card, "translation-changed",
 		  "one of the %lu MTT entries from %#lx changed under live MPT entry %#x",
 		  cached->translations, mpt_origin(mpt) / CX3_MTT_SIZE, index_of(card, mpt));
 }
 
+static void reload(struct card *card, u32 index)
+{
+	struct cx3_mpt mpt;
+
+	if (load_entry(card, index, &mpt) && is_firmwares(&mpt))
+		mpt_adopt(card, index, &mpt);
+}
+
 enum cx3_status cmd_sync_tpt(struct card *card, struct command *command)
 {
 	g_hash_table_remove_all(card->cached_keys);
+	icm_for_each_entry(card, CX3_ICM_MPT, reload);
 	return CX3_STATUS_OK;
 }

@@ -22,18 +22,17 @@ static struct lent_page *find(struct card *card, u64 page)
 	return g_hash_table_lookup(card->icm.lent, (void *)page);
 }
 
-void lent_take(struct card *card, u64 page, enum lent_use use)
+bool lent_take(struct card *card, u64 page, enum lent_use use)
 {
 	struct lent_page *lent = find(card, page);
 
-	if (lent) {
-		violation(card, "lent-twice", "host page %#lx is part of %s already", page,
-			  use_names[lent->use]);
-		return;
-	}
+	if (lent)
+		return refuse(card, false, "lent-twice", "host page %#lx is part of %s already", page,
+			      use_names[lent->use]);
 	lent = g_new0(struct lent_page, 1);
 	lent->use = use;
 	g_hash_table_insert(card->icm.lent, (void *)page, lent);
+	return true;
 }
 
 void lent_fill(struct card *card, u64 page, u32 length)
@@ -44,32 +43,47 @@ void lent_fill(struct card *card, u64 page, u32 length)
 		lent->filled = length;
 }
 
+static bool has_pattern(struct card *card, u64 page, const struct lent_page *lent, const u8 *found)
+{
+	u32 at = 0;
+
+	if (!memcmp(found, pattern, lent->filled))
+		return true;
+	while (found[at] == PATTERN)
+		at++;
+	return refuse(card, false, "lent-written", "the host wrote %#x at %#lx, in %s", found[at],
+		      page + at, use_names[lent->use]);
+}
+
 static void verify(struct card *card, u64 page, const struct lent_page *lent)
 {
 	u8 found[CX3_PAGE_SIZE];
-	u32 at = 0;
 
-	if (!lent->filled || !card_read(card, page, found, lent->filled) ||
-	    !memcmp(found, pattern, lent->filled))
-		return;
-	while (found[at] == PATTERN)
-		at++;
-	violation(card, "lent-written", "the host wrote %#x at %#lx, in %s", found[at], page + at,
-		  use_names[lent->use]);
+	if (lent->filled && card_read(card, page, found, lent->filled))
+		has_pattern(card, page, lent, found);
 }
 
-void lent_check_mapped(struct card *card)
+/* Bus mastering may be off by now, so this looks past it. */
+void lent_check_at_reset(struct card *card)
 {
+	struct dma_space *memory = pci_dma_space(card->pci);
+	u8 found[CX3_PAGE_SIZE];
 	GHashTableIter pages;
-	void *page, *lent;
+	void *page, *value;
 
 	g_hash_table_iter_init(&pages, card->icm.lent);
-	while (g_hash_table_iter_next(&pages, &page, &lent)) {
-		if (dma_span(pci_dma_space(card->pci), (u64)page, &(size_t){ 1 }, true))
-			continue;
-		violation(card, "lent-unmapped", "host page %#lx, in %s, was unmapped before the reset",
-			  (u64)page, use_names[((struct lent_page *)lent)->use]);
-		return;
+	while (g_hash_table_iter_next(&pages, &page, &value)) {
+		const struct lent_page *lent = value;
+
+		if (!dma_span(memory, (u64)page, &(size_t){ 1 }, true) ||
+		    !dma_read(memory, (u64)page, found, lent->filled)) {
+			violation(card, "lent-unmapped",
+				  "host page %#lx, in %s, was unmapped before the reset", (u64)page,
+				  use_names[lent->use]);
+			return;
+		}
+		if (!has_pattern(card, (u64)page, lent, found))
+			return;
 	}
 }
 

@@ -14,13 +14,14 @@ enum lent_use {
 	LENT_ICM,
 };
 
-void lent_take(struct card *card, u64 page, enum lent_use use);
+/* Reports a page that firmware has already, and returns false. */
+bool lent_take(struct card *card, u64 page, enum lent_use use);
 
 /* Fills the first @length bytes of a page that was taken. */
 void lent_fill(struct card *card, u64 page, u32 length);
 
 /* A reset ends the loans. Until then firmware may use any of those pages. */
-void lent_check_mapped(struct card *card);
+void lent_check_at_reset(struct card *card);
 
 void lent_return(struct card *card, u64 page);
 void lent_return_all(struct card *card, enum lent_use use);

@@ -202,13 +202,28 @@ static void peek(struct card *card, const struct command *command, struct mailbo
 		mailbox->items = count;
 }
 
+GBytes *mailbox_copy(struct card *card, const struct command *command)
+{
+	struct mailbox mailbox;
+
+	peek(card, command, &mailbox);
+	if (mailbox.items)
+		return g_bytes_new(mailbox.bytes,
+				   (const u8 *)item_at(&mailbox, mailbox.items) - mailbox.bytes);
+	return g_bytes_new(mailbox.bytes, mailbox.layout.head ? mailbox.head_size : 0);
+}
+
 void mailbox_check_reserved(struct card *card, const struct command *command)
 {
+	const __be32 modifier = cpu_to_be32(command->modifier);
 	struct mailbox mailbox;
 	size_t start = 0, offset = 0;
 	u32 bits = 0;
 
 	peek(card, command, &mailbox);
+	if (layout_find_reserved(mailbox.layout.modifier, &modifier, &offset))
+		violation(card, "mailbox-reserved", "%s has reserved bits in its modifier, %#x",
+			  command_name(command->opcode), command->modifier);
 	if (mailbox.layout.head == &qp_mailbox_layout && card_allows(card, ALLOW_NEGATIVE_RQ))
 		((struct cx3_qp_mailbox *)mailbox.bytes)->context.geometry &=
 			~cpu_to_be32(RQ_SIZE_SPILL);

@@ -5,8 +5,9 @@
 
 #include "command.h"
 
-/* Both read the mailbox as it is now. They pass over one that is out of reach. */
+/* These read the mailbox as it is now. They pass over one that is out of reach. */
 void mailbox_check_reserved(struct card *card, const struct command *command);
+GBytes *mailbox_copy(struct card *card, const struct command *command);
 void mailbox_decode(struct card *card, const struct command *command, struct json_object *object);
 
 #endif

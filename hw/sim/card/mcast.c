@@ -23,7 +23,8 @@ static u32 bucket_of(const struct card *card, const u8 *mgid)
 
 	for (int i = 0; i < sizeof(((struct cx3_mcg *)0)->mgid); i++)
 		hash = (hash ^ mgid[i]) * FNV_PRIME;
-	return (hash ^ hash >> 16) & CX3_MGID_HASH & (bucket_count(card) - 1);
+	/* A card that varies has long chains. */
+	return (hash ^ hash >> 16) & (card->random ? 1 : CX3_MGID_HASH) & (bucket_count(card) - 1);
 }
 
 static const struct cx3_mcg *find_group(struct card *card, const u8 *mgid)
@@ -85,21 +86,24 @@ enum cx3_status cmd_read_mcg(struct card *card, struct command *command)
 static const char *chain_fault(struct card *card, u32 bucket)
 {
 	const struct cx3_mcg *group = object_find(card->groups, bucket);
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+							   (GDestroyNotify)g_bytes_unref, NULL);
 
 	if (!group || !be32_get_bits(group->count, CX3_MCG_COUNT))
 		return NULL;
-	for (u32 left = g_hash_table_size(card->groups); left; left--) {
+	for (;;) {
 		u32 next = be32_get_bits(group->next, CX3_MCG_NEXT);
 
 		if (!be32_get_bits(group->count, CX3_MCG_COUNT))
 			return "leads to an empty entry";
 		if (bucket_of(card, group->mgid) != bucket)
 			return "holds a group of another bucket";
+		if (!g_hash_table_add(seen, g_bytes_new_static(group->mgid, sizeof(group->mgid))))
+			return "is a loop, or has a group twice";
 		if (!next)
 			return NULL;
 		group = object_find(card->groups, next);
 	}
-	return "is a loop";
 }
 
 static void check_chain(struct card *card, u32 bucket)
@@ -124,6 +128,37 @@ void mcast_check_empty(struct card *card)
 			violation(card, "teardown-order", "QP %#x is still in multicast entry %u",
 				  be32_get_bits(group->members[0], CX3_MCG_QPN),
 				  GPOINTER_TO_UINT(index));
+	}
+}
+
+static void check_members_of(struct card *card, const struct cx3_mcg *group)
+{
+	for (u32 i = 0; i < be32_get_bits(group->count, CX3_MCG_COUNT); i++) {
+		u32 qpn = be32_get_bits(group->members[i], CX3_MCG_QPN);
+
+		if (!icm_is_mapped(card, CX3_ICM_QPC, icm_index(card, CX3_ICM_QPC, qpn)))
+			violation(card, "icm-in-use", "QP %#x lost its memory while in a group", qpn);
+	}
+}
+
+/* An entry that no chain reaches may hold anything. */
+void mcast_check_members(struct card *card)
+{
+	u32 left = g_hash_table_size(card->groups);
+	GHashTableIter entries;
+	void *index, *value;
+
+	g_hash_table_iter_init(&entries, card->groups);
+	while (g_hash_table_iter_next(&entries, &index, &value)) {
+		const struct cx3_mcg *group = value;
+
+		while (GPOINTER_TO_UINT(index) < bucket_count(card) && group && left) {
+			u32 next = be32_get_bits(group->next, CX3_MCG_NEXT);
+
+			check_members_of(card, group);
+			group = next ? object_find(card->groups, next) : NULL;
+			left--;
+		}
 	}
 }
 

@@ -48,9 +48,14 @@ bool mpt_load(struct card *card, u32 key, struct cx3_mpt *mpt);
 /* Writes an entry, to ICM and to the cache. */
 void mpt_store(struct card *card, const struct cx3_mpt *mpt);
 
-/* A region's MTT entries must stay as they are from the first call to the second. */
-void mpt_cache_translations(struct card *card, const struct cx3_mpt *mpt, u64 count);
+/* Caches an entry that is new to firmware. False if it cannot have its MTT entries. */
+bool mpt_adopt(struct card *card, u32 index, const struct cx3_mpt *mpt);
+
+/* They must have stayed as they were then. */
 void mpt_check_translations(struct card *card, const struct cx3_mpt *mpt);
+
+struct cached_key;
+void cached_key_free(struct cached_key *cached);
 
 static inline u32 mpt_key(__be32 rotated)
 {
@@ -73,7 +78,13 @@ static inline bool mpt_is_free(const struct cx3_mpt *mpt)
 bool mpt_covers(const struct cx3_mpt *mpt, u64 address, u64 length);
 u64 mpt_first_offset(const struct cx3_mpt *mpt);
 
-/* region.c: what work requests do to keys. Each is false if it is refused. */
+/* region.c: how many MTT entries are the region's. */
+u64 mpt_translations(const struct cx3_mpt *mpt);
+
+/* Of the page list as it is now. */
+u32 page_list_digest(struct card *card, const struct cx3_fast_reg_seg *request);
+
+/* What work requests do to keys. Each is false if it is refused. */
 bool region_fast_register(const struct domain *domain, const struct cx3_fast_reg_seg *request);
 bool region_invalidate(const struct domain *domain, u32 key, bool remote);
 bool window_bind(const struct domain *domain, const struct cx3_bind_seg *request);

@@ -32,9 +32,14 @@ static u32 port_types(const struct card *card, u32 number)
 	}
 }
 
+bool port_runs_infiniband(const struct card *card, u32 number)
+{
+	return port_types(card, number) & CX3_PORT_INFINIBAND;
+}
+
 static struct port *infiniband_port(struct card *card, u32 number)
 {
-	if (port_types(card, number) & CX3_PORT_INFINIBAND)
+	if (port_runs_infiniband(card, number))
 		return commanded_port(card, number);
 	return refuse(card, NULL, "port-type", "port %u cannot run InfiniBand", number);
 }

@@ -5,6 +5,7 @@
 
 #define FIRST_FLUSH_INTERVAL	(NSEC_PER_MSEC / 4)
 #define LAST_FLUSH_INTERVAL	(32 * NSEC_PER_MSEC)
+#define UNDEFINED		0x5a5a5a5a
 
 struct qp *qp_find(struct card *card, u32 number)
 {
@@ -77,6 +78,9 @@ static void complete(struct qp *qp, struct cq *cq, struct cx3_cqe *cqe, u8 syndr
 	if (syndrome) {
 		count_error(qp, syndrome, cqe->flags & CX3_CQE_IS_SEND);
 		cqe->flags = (cqe->flags & CX3_CQE_IS_SEND) | CX3_CQE_ERROR;
+		cqe->immediate = cpu_to_be32(UNDEFINED);
+		cqe->timestamp_high = cpu_to_be32(UNDEFINED);
+		cqe->byte_count = cpu_to_be32(UNDEFINED);
 		cqe->vendor_syndrome = 0;
 		cqe->syndrome = syndrome;
 	}
@@ -186,6 +190,10 @@ void qp_doorbell(struct card *card, u32 uar, u32 number)
 {
 	struct qp *qp = qp_find(card, number);
 
+	/* A process may ring whenever it likes. */
+	if (is_kernels_uar(card, uar) && (!qp || qp->state < CX3_QPS_RTS))
+		violation(card, "send-doorbell", "the kernel rang for QP %#x, which is in state %u",
+			  number, qp ? qp->state : CX3_QPS_RESET);
 	if (!qp) {
 		card->diag[CX3_DIAG_BAD_DOORBELLS]++;
 		return;

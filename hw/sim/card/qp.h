@@ -73,6 +73,7 @@ struct qp {
 	struct work_ring sq;
 	struct work_ring rq;
 	u16 rq_taken;
+	u16 rq_posted;		/* as the record last said */
 	struct cq *send_cq;
 	struct cq *receive_cq;
 	struct srq *srq;
@@ -203,6 +204,8 @@ void requester_retire(struct qp *qp);
 void send_check_new_ring(struct qp *qp);
 void send_check_stamps(struct qp *qp);
 void send_prefetch(struct qp *qp);
+void send_report_reserved(struct qp *qp, const struct wqe *wqe, const char *segment);
+void send_check_page_list(struct qp *qp, const struct wqe *wqe);
 void send_check_wqe(struct qp *qp, const struct wqe *wqe);
 void send_check_rung(struct qp *qp);
 void send_check_unchanged(struct qp *qp, const struct wqe *wqe);
@@ -240,5 +243,6 @@ void datagram_deliver(struct qp *qp, const struct frame *frame);
 void mcast_deliver(struct card *card, const struct port *port, const struct frame *frame,
 		   u32 sender_qpn);
 void mcast_check_empty(struct card *card);
+void mcast_check_members(struct card *card);
 
 #endif

@@ -113,6 +113,8 @@ static void lay_out_rings(struct qp *qp)
 
 static const char *creation_fault(const struct qp *qp)
 {
+	u32 uar = be32_get_bits(qp->context.uar, CX3_24_BITS);
+
 	if (qp->service > CX3_SERVICE_RAW ||
 	    (qp_transport(qp) == TRANSPORT_UD && !qp_is_datagram(qp)))
 		return "the service type is unknown";
@@ -131,11 +133,33 @@ static const char *creation_fault(const struct qp *qp)
 	if (qp->rq.stride > MAX_SCATTER * CX3_SEGMENT_SIZE || qp->sq.stride > MAX_SQ_STRIDE ||
 	    (qp->sq.stride < CX3_CHUNK_SIZE && qp->service != CX3_SERVICE_XRC))
 		return "a stride is out of range";
-	if (!is_queue_uar(qp->card, be32_get_bits(qp->context.uar, CX3_24_BITS)))
+	if (!is_queue_uar(qp->card, uar))
 		return "the UAR page is out of range";
 	if (be64_to_cpu(qp->context.record) % sizeof(__be32))
 		return "the doorbell record is not aligned";
+	if (!qp_is_users(qp) && qp->card->kernel_uar && !is_kernels_uar(qp->card, uar))
+		return "it has the kernel's privileges, but a process's UAR page";
 	return NULL;
+}
+
+static bool is_qp0(const struct qp *qp)
+{
+	return in_special_block(qp) && qp->number % CX3_SPECIAL_QPS < CX3_MAX_PORTS;
+}
+
+/* What is left from the last life of a QP, or of its port. */
+static void check_fresh_start(struct qp *qp)
+{
+	struct card *card = qp->card;
+	u32 port = qp->number % CX3_MAX_PORTS + 1;
+
+	/* A process can post in RESET, since the library does not look. */
+	if (receive_available(qp) && !qp_is_users(qp))
+		violation(card, "receive-record", "the record of new QP %#x holds %u", qp->number,
+			  qp->rq_posted);
+	if (is_qp0(qp) && port <= card->node.port_count && port_is_open(&card->node.ports[port]) &&
+	    !card_allows(card, ALLOW_EARLY_PORT))
+		violation(card, "port-order", "port %u stayed open without a QP0", port);
 }
 
 static void check_purged(struct qp *qp, struct cq *cq)
@@ -162,13 +186,20 @@ static enum cx3_status qp_open(struct qp *qp)
 	if (fault)
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "qp-context", "QP %#x: %s",
 			      qp->number, fault);
+	if (qp->service == CX3_SERVICE_XRC && !(card->profile->flags & CX3_CAP_XRC))
+		return refuse(card, CX3_STATUS_BAD_PARAMETER, "not-offered",
+			      "QP %#x: this firmware does not offer XRC", qp->number);
 	if (!icm_admit_number(card, CX3_ICM_QPC, qp->number) ||
+	    !icm_admit_xrcd(card, "QP", qp->number, be32_get_bits(context->xrcd, CX3_QPC_XRCD)) ||
 	    !icm_admit_pd(card, "QP", qp->number, qp_domain(qp).pd))
 		return CX3_STATUS_BAD_PARAMETER;
 	if (!buffer_open(&qp->buffer, card, &context->buffer,
 			 be32_to_cpu(context->responder) & CX3_QPC_PAGE_OFFSET,
 			 (size_t)qp->sq.size * qp->sq.stride + (size_t)qp->rq.size * qp->rq.stride))
 		return CX3_STATUS_BAD_PARAMETER;
+	if (in_special_block(qp))
+		card->kernel_uar = be32_get_bits(context->uar, CX3_24_BITS);
+	check_fresh_start(qp);
 	send_check_new_ring(qp);
 	check_purged(qp, qp->send_cq);
 	if (qp->receive_cq != qp->send_cq)
@@ -185,7 +216,8 @@ enum cx3_status cmd_create_qp(struct card *card, struct command *command)
 	if (status)
 		return status;
 	if (object_find(card->qps, index))
-		return CX3_STATUS_WRONG_QP_STATE;
+		return refuse(card, CX3_STATUS_WRONG_QP_STATE, "object-owner",
+			      "QP %#x was handed over twice", command->modifier);
 
 	qp = g_new0(struct qp, 1);
 	qp->card = card;
@@ -207,16 +239,28 @@ enum cx3_status cmd_create_qp(struct card *card, struct command *command)
 
 static const char *schedule_fault(const struct qp *qp, u8 schedule)
 {
-	bool is_qp0 = in_special_block(qp) && qp->number % CX3_SPECIAL_QPS < CX3_MAX_PORTS;
 	bool second_port = schedule & CX3_SCHEDULE_PORT_2;
 
 	if (second_port && qp->card->node.port_count < 2)
 		return "there is no second port";
+	if (!port_runs_infiniband(qp->card, 1 + second_port))
+		return "its port cannot run InfiniBand";
 	if (in_special_block(qp) && second_port != qp->number % CX3_MAX_PORTS)
 		return "the port does not fit the number";
-	if (is_qp0 ? (schedule & ~CX3_SCHEDULE_PORT_2) != CX3_SCHEDULE_QP0 :
-		     (schedule & CX3_SCHEDULE_DATA) != CX3_SCHEDULE_DATA)
+	if (is_qp0(qp) ? (schedule & ~CX3_SCHEDULE_PORT_2) != CX3_SCHEDULE_QP0 :
+			 (schedule & CX3_SCHEDULE_DATA) != CX3_SCHEDULE_DATA)
 		return "the schedule byte is malformed";
+	return NULL;
+}
+
+static const char *alternate_fault(const struct qp *qp, const struct cx3_qp_context *context)
+{
+	if (context->alternate.schedule)
+		return schedule_fault(qp, context->alternate.schedule);
+	/* A process may ask for that, and drivers pass it on. */
+	if (be32_get_bits(context->flags, CX3_QPC_MIGRATION) == CX3_MIGRATION_ARMED &&
+	    !qp_is_users(qp))
+		return "it is armed, but has no alternate path";
 	return NULL;
 }
 
@@ -244,9 +288,7 @@ static const char *connection_fault(const struct qp *qp, const struct cx3_qp_con
 		return "it accepts more reads than it has RDMARC entries";
 	if (!rate_is_supported(qp, &context->primary) || !rate_is_supported(qp, &context->alternate))
 		return "a static rate is not supported";
-	if (context->alternate.schedule & CX3_SCHEDULE_PORT_2 && qp->card->node.port_count < 2)
-		return "there is no second port";
-	return schedule_fault(qp, context->primary.schedule);
+	return alternate_fault(qp, context) ?: schedule_fault(qp, context->primary.schedule);
 }
 
 static void enter_state(struct qp *qp, const struct command *command, enum cx3_qp_state state)
@@ -331,6 +373,7 @@ enum cx3_status cmd_reset_qp(struct card *card, struct command *command)
 			      command->modifier);
 	qp = qp_find(card, command->modifier & CX3_24_BITS);
 	send_check_rung(qp);
+	receive_available(qp);
 	buffer_check_translations(&qp->buffer, "QP", qp->number);
 	object_remove(card->qps, icm_index(card, CX3_ICM_QPC, command->modifier));
 	return CX3_STATUS_OK;
@@ -344,6 +387,11 @@ enum cx3_status cmd_conf_special_qp(struct card *card, struct command *command)
 	    (base && base < card->profile->tables[CX3_ICM_QPC].reserved))
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "object-number",
 			      "the special QPs cannot start at %#x", base);
+	for (u32 i = 0; i < CX3_SPECIAL_QPS && base != card->special_base; i++)
+		if (qp_find(card, card->special_base + i) || qp_find(card, base + i))
+			return refuse(card, CX3_STATUS_BUSY, "teardown-order",
+				      "the special QPs move from %#x to %#x while one is in use",
+				      card->special_base, base);
 	card->special_base = base;
 	return CX3_STATUS_OK;
 }

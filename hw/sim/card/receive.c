@@ -20,16 +20,36 @@ void receive_parse(struct receive *receive, const struct cx3_data_seg *list, uns
 
 u16 receive_available(struct qp *qp)
 {
-	u16 available;
+	u16 posted, available;
 
 	if (!qp->rq.size)
 		return 0;
-	available = card_read_record(qp->card, be64_to_cpu(qp->context.record), qp->rq_taken) -
-		    qp->rq_taken;
-	if (available <= qp->rq.size)
-		return available;
-	return refuse(qp->card, 0, "receive-record", "QP %#x has %u receives posted in %u slots",
-		      qp->number, available, qp->rq.size);
+	posted = card_read_record(qp->card, be64_to_cpu(qp->context.record), qp->rq_posted);
+	available = posted - qp->rq_taken;
+	if (available > qp->rq.size)
+		return refuse(qp->card, 0, "receive-record",
+			      "QP %#x has %u receives posted in %u slots", qp->number, available,
+			      qp->rq.size);
+	if ((s16)(posted - qp->rq_posted) < 0)
+		violation(qp->card, "receive-record", "the record of QP %#x went from %u back to %u",
+			  qp->number, qp->rq_posted, posted);
+	qp->rq_posted = posted;
+	return available;
+}
+
+/* A short message would not reach what an earlier WQE left in the slot. */
+static void check_later_keys(struct qp *qp, const struct receive *receive)
+{
+	if (qp_is_users(qp) || qp->service == CX3_SERVICE_XRC)
+		return;
+	for (unsigned int i = 1; i < receive->count; i++) {
+		if (!mmu_check(&receive->domain, &receive->scatter[i], CX3_MPT_LOCAL_WRITE)) {
+			violation(qp->card, "receive-list",
+				  "QP %#x: entry %u of receive %u has the unusable key %#x",
+				  qp->number, i, receive->wqe, receive->scatter[i].key);
+			return;
+		}
+	}
 }
 
 /* A list that was not ended mostly runs on into zeros too. */
@@ -64,6 +84,7 @@ bool receive_take(struct qp *qp, struct srq *srq, struct receive *receive)
 	if (srq ? !srq_take(srq, receive) : !rq_take(qp, receive))
 		return false;
 	trace_receive(qp, receive);
+	check_later_keys(qp, receive);
 	check_lengths(qp, receive);
 	return true;
 }

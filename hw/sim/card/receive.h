@@ -30,7 +30,9 @@ struct srq {
 	struct buffer buffer;
 	struct work_ring ring;
 	u16 next;
-	u16 taken;
+	u32 taken;
+	u32 posted;		/* as the record last said */
+	GHashTable *earliest;	/* by WQE: @posted when it was last taken */
 	unsigned int users;
 };
 

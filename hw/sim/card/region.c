@@ -37,6 +37,13 @@ static u64 page_count(const struct cx3_mpt *mpt)
 	return last < length - 1 ? UINT64_MAX : (last >> be32_to_cpu(mpt->page_shift)) + 1;
 }
 
+u64 mpt_translations(const struct cx3_mpt *mpt)
+{
+	if (is_region(mpt) && be32_to_cpu(mpt->pd) & CX3_MPT_FAST_REG)
+		return be32_to_cpu(mpt->mtt_capacity);
+	return is_translated(mpt) && page_shift_is_valid(mpt) ? page_count(mpt) : 0;
+}
+
 static bool translations_are_sound(struct card *card, const struct cx3_mpt *mpt)
 {
 	u64 first = mpt_origin(mpt) / CX3_MTT_SIZE, page;
@@ -48,6 +55,35 @@ static bool translations_are_sound(struct card *card, const struct cx3_mpt *mpt)
 		if (!icm_translate(card, first + i, be32_to_cpu(mpt->page_shift), &page))
 			return false;
 	return true;
+}
+
+static bool has_all(__be32 word, u32 bits)
+{
+	return (be32_to_cpu(word) & bits) == bits;
+}
+
+/* What a card makes of other shapes is unknown, so the model goes by their bits. */
+static const char *unproven_shape(const struct cx3_mpt *mpt)
+{
+	bool is_revocable = mpt_is_free(mpt) &&
+			    has_all(mpt->pd, CX3_MPT_INVALIDATE | CX3_MPT_REMOTE_INVALIDATE);
+
+	if (has_all(mpt->pd, CX3_MPT_FAST_REG))
+		return is_revocable && has_all(mpt->pd, CX3_MPT_REMOTE_GRANTABLE) ? NULL :
+		       "it is for fast registration, but not free with every permission";
+	if (is_region(mpt))
+		return NULL;
+	if (has_all(mpt->window_qp, CX3_MPT_TIED_TO_QP))
+		return is_revocable ? NULL : "a window of type 2 starts free, and can be invalidated";
+	return mpt_is_free(mpt) || mpt->length ? "a window of type 1 starts valid and empty" : NULL;
+}
+
+static bool is_offered(const struct profile *profile, const struct cx3_mpt *mpt)
+{
+	if (has_all(mpt->pd, CX3_MPT_FAST_REG))
+		return profile->memory_flags & CX3_CAP_FAST_REG;
+	return !has_all(mpt->window_qp, CX3_MPT_TIED_TO_QP) ||
+	       profile->memory_flags & CX3_CAP_WINDOWS_2;
 }
 
 static bool entry_is_sound(struct card *card, const struct cx3_mpt *mpt, u32 index)
@@ -69,6 +105,11 @@ static bool entry_is_sound(struct card *card, const struct cx3_mpt *mpt, u32 ind
 		fault = "it is a region, yet has a parent";
 	if (fault)
 		return refuse(card, false, "region-entry", "MPT entry %#x: %s", index, fault);
+	if (!is_offered(card->profile, mpt))
+		return refuse(card, false, "not-offered",
+			      "this firmware has no keys of the kind in MPT entry %#x", index);
+	if (unproven_shape(mpt))
+		violation(card, "region-entry", "MPT entry %#x: %s", index, unproven_shape(mpt));
 	return icm_admit_number(card, CX3_ICM_MPT, be32_to_cpu(mpt->rotated_key)) &&
 	       icm_admit_pd(card, "MPT entry", index, be32_get_bits(mpt->pd, CX3_MPT_PD)) &&
 	       (!is_translated(mpt) || translations_are_sound(card, mpt));
@@ -91,9 +132,9 @@ enum cx3_status cmd_sw2hw_mpt(struct card *card, struct command *command)
 		set_status(&mpt, CX3_MPT_VALID);
 	mpt.parent_key = 0;
 	mpt.window_count = 0;
+	if (!mpt_adopt(card, command->modifier, &mpt))
+		return CX3_STATUS_BAD_PARAMETER;
 	mpt_store(card, &mpt);
-	if (is_translated(&mpt))
-		mpt_cache_translations(card, &mpt, page_count(&mpt));
 	return CX3_STATUS_OK;
 }
 
@@ -180,6 +221,25 @@ static bool copy_page_list(struct card *card, const struct cx3_mpt *mpt, u64 add
 		icm_store(card, CX3_ICM_MTT, mpt_origin(mpt) / CX3_MTT_SIZE + i, &list[i],
 			  CX3_MTT_SIZE);
 	return translations_are_sound(card, mpt);
+}
+
+u32 page_list_digest(struct card *card, const struct cx3_fast_reg_seg *request)
+{
+	const struct cx3_mpt mpt = {
+		.start = request->start,
+		.length = request->length,
+		.page_shift = request->page_shift,
+	};
+	u64 count = page_shift_is_valid(&mpt) ? MIN(page_count(&mpt), CX3_PAGE_LIST_MAX) : 0;
+	u64 list[CX3_PAGE_LIST_MAX];
+	u32 digest = 0;
+
+	if (!dma_read(pci_dma_space(card->pci), be64_to_cpu(request->page_list), list,
+		      count * CX3_MTT_SIZE))
+		return 0;
+	for (u64 i = 0; i < count; i++)
+		digest = digest * 33 + (u32)(list[i] ^ list[i] >> 32);
+	return digest;
 }
 
 bool region_fast_register(const struct domain *domain, const struct cx3_fast_reg_seg *request)

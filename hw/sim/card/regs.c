@@ -79,16 +79,20 @@ static void doorbell_write(struct card *card, u64 address, u32 value)
 {
 	u32 page = address >> uar_shift(card);
 	u32 offset = address & (BIT(uar_shift(card)) - 1);
-	__be32 *first_half = &card->regs.arm_first_half[page];
+	u32 *first_half = &card->regs.arm_first_half[page];
 
 	if (offset == CX3_UAR_SEND) {
 		trace_send_doorbell(card, page, value, false);
 		qp_doorbell(card, page, FIELD_GET(CX3_SEND_DOORBELL_QPN, value));
 	} else if (offset == CX3_UAR_CQ_ARM) {
-		*first_half = cpu_to_be32(value);
+		if (*first_half)
+			violation(card, "cq-doorbell", "the halves of %#x and %#x mix on UAR page %u",
+				  *first_half, value, page);
+		*first_half = value;
 	} else if (offset == CX3_UAR_CQ_ARM + sizeof(__be32)) {
-		trace_cq_doorbell(card, page, be32_to_cpu(*first_half), value);
-		cq_doorbell(card, page, be32_to_cpu(*first_half), value);
+		trace_cq_doorbell(card, page, *first_half, value);
+		cq_doorbell(card, page, *first_half, value);
+		*first_half = 0;
 	} else if (within(offset, CX3_UAR_EQ, CX3_EQS_PER_UAR * CX3_UAR_EQ_STRIDE) &&
 		   offset % CX3_UAR_EQ_STRIDE == 0) {
 		u32 eq = page * CX3_EQS_PER_UAR + (offset - CX3_UAR_EQ) / CX3_UAR_EQ_STRIDE;

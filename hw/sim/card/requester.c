@@ -4,6 +4,8 @@
 
 #define LAST_PACKET_ONLY	(TRAIT_IMMEDIATE | TRAIT_INVALIDATE)
 #define PSN_WINDOW		BIT(23)
+/* Beyond this a QP has one WQE under way at a time, which bounds the model's memory. */
+#define MOST_STARTED_WQES	BIT(16)
 
 static bool is_running(const struct qp *qp)
 {
@@ -32,6 +34,7 @@ void requester_retire(struct qp *qp)
 		if (requester->sending == wqe)
 			requester->sending = wqe->link.next ? wqe->link.next->data : NULL;
 		g_queue_pop_head_link(&requester->started);
+		qp->card->started_wqes--;
 		requester->reads -= !!(wqe->traits & AWAITS_RESPONSE);
 		send_check_unchanged(qp, wqe);
 		requester->completed++;
@@ -54,6 +57,7 @@ static bool run_locally(struct qp *qp, const struct wqe *wqe)
 
 	switch (wqe->opcode) {
 	case CX3_WQE_FAST_REG:
+		send_check_page_list(qp, wqe);
 		return be32_to_cpu(qp->context.requester) & CX3_QPC_FAST_REG &&
 		       region_fast_register(&domain, &wqe->fast_reg);
 	case CX3_WQE_LOCAL_INV:
@@ -72,6 +76,8 @@ static bool may_start(const struct qp *qp, const struct wqe *wqe)
 
 	/* An earlier WQE may still need the old keys, for a retry. */
 	if (wqe->syndrome || !wqe->traits)
+		return !requester->started.length;
+	if (requester->started.length >= qp->sq.size || qp->card->started_wqes >= MOST_STARTED_WQES)
 		return !requester->started.length;
 	if (be32_to_cpu(wqe->control.size) & CX3_WQE_FENCE && requester->reads)
 		return false;
@@ -92,6 +98,7 @@ static void start(struct qp *qp, struct wqe *wqe)
 	struct requester *requester = &qp->requester;
 
 	g_queue_push_tail_link(&requester->started, &wqe->link);
+	qp->card->started_wqes++;
 	requester->reads += !!(wqe->traits & AWAITS_RESPONSE);
 	if (wqe->syndrome)
 		return;
@@ -264,6 +271,7 @@ void requester_stop(struct qp *qp)
 	task_cancel(&requester->task);
 	timer_stop(&requester->ack_timer);
 	timer_stop(&requester->rnr_timer);
+	qp->card->started_wqes -= requester->started.length;
 	while ((link = g_queue_pop_head_link(&requester->started)))
 		g_free(link->data);
 	g_clear_pointer(&requester->waiting, g_free);

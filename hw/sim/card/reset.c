@@ -43,7 +43,7 @@ void chip_reset(struct card *card)
 	if (!regs->owned || !regs->reset_locked)
 		violation(card, "reset-semaphore", "a reset without the %s semaphore",
 			  regs->owned ? "reset" : "ownership");
-	lent_check_mapped(card);
+	lent_check_at_reset(card);
 	job_cancel_all(card);
 	card_reset(card);
 	pci_wipe_config(card->pci);

@@ -4,6 +4,11 @@
 
 #define COMMIT_BITS	(CX3_WQE_OWNER | CX3_WQE_BF_COUNTER | CX3_WQE_REREAD | CX3_WQE_OPCODE)
 #define SIZE_BITS	(CX3_WQE_FENCE | CX3_WQE_SEGMENTS)
+#define FLAG_BITS	(CX3_WQE_STRONG_ORDER | CX3_WQE_L4_CHECKSUM | CX3_WQE_IP_CHECKSUM | \
+			 CX3_WQE_SIGNAL | CX3_WQE_SOLICITED | CX3_WQE_LOOPBACK)
+/* The library stores any rate in an address vector. */
+#define RATE_BYTE	GENMASK(15, 8)
+#define RAW_BITS	(CX3_RAW_VL15 | CX3_RAW_KEEP_SLID | CX3_RAW_RATE | CX3_RAW_SL)
 
 static bool prefetches(const struct qp *qp)
 {
@@ -131,14 +136,43 @@ static bool is_zero(const void *data, size_t size)
 	return !memcmp(data, zeros, size);
 }
 
+static bool has_only(__be32 word, u32 bits)
+{
+	return !(be32_to_cpu(word) & ~bits);
+}
+
+static bool control_is_clean(const struct qp *qp, const struct cx3_control_seg *control)
+{
+	bool raw = qp->service == CX3_SERVICE_RAW;
+	u32 flags = raw ? RAW_BITS : qp->service == CX3_SERVICE_XRC ? CX3_WQE_XRC_SRQ : 0;
+
+	return has_only(control->commit, COMMIT_BITS) &&
+	       has_only(control->size, SIZE_BITS | CX3_WQE_BF_QPN) &&
+	       has_only(control->flags, FLAG_BITS | flags) &&
+	       (!raw || has_only(control->immediate, CX3_RAW_DLID));
+}
+
+static bool address_is_clean(const struct cx3_address_vector *av)
+{
+	return has_only(av->port_pd, CX3_AV_LOOPBACK | CX3_AV_PORT | CX3_AV_PD) &&
+	       has_only(av->route.link, ~CX3_ROUTE_COUNTER) &&
+	       has_only(av->route.hop, CX3_ROUTE_GID_INDEX | CX3_ROUTE_HOP_LIMIT | RATE_BYTE);
+}
+
 static const char *unclean_segment(const struct qp *qp, const struct wqe *wqe)
 {
-	if (be32_to_cpu(wqe->control.commit) & ~COMMIT_BITS ||
-	    be32_to_cpu(wqe->control.size) & ~(SIZE_BITS | CX3_WQE_BF_QPN))
+	if (!control_is_clean(qp, &wqe->control))
 		return "control";
+	if (qp->service == CX3_SERVICE_UD && wqe->traits && !address_is_clean(&wqe->datagram.av))
+		return "datagram";
+	if (wqe->opcode == CX3_WQE_BIND &&
+	    (!has_only(wqe->bind.access, CX3_WQE_ACCESS) ||
+	     !has_only(wqe->bind.type, CX3_BIND_TYPE_2 | CX3_BIND_ZERO_BASED)))
+		return "bind";
 	if (wqe->traits & (TRAIT_WRITE | AWAITS_RESPONSE) && wqe->remote.reserved)
 		return "remote address";
-	if (wqe->opcode == CX3_WQE_FAST_REG && wqe->fast_reg.reserved)
+	if (wqe->opcode == CX3_WQE_FAST_REG &&
+	    (wqe->fast_reg.reserved || !has_only(wqe->fast_reg.access, CX3_WQE_ACCESS)))
 		return "fast registration";
 	if (wqe->opcode == CX3_WQE_LOCAL_INV &&
 	    (wqe->invalidate.reserved0 ||
@@ -154,6 +188,12 @@ static const char *unclean_segment(const struct qp *qp, const struct wqe *wqe)
 	return NULL;
 }
 
+void send_report_reserved(struct qp *qp, const struct wqe *wqe, const char *segment)
+{
+	violation(qp->card, "send-reserved", "QP %#x: the %s segment of WQE %u has reserved bits set",
+		  qp->number, segment, wqe->counter);
+}
+
 static bool changes_a_key(const struct wqe *wqe)
 {
 	return wqe->opcode == CX3_WQE_FAST_REG || wqe->opcode == CX3_WQE_LOCAL_INV ||
@@ -167,9 +207,7 @@ void send_check_wqe(struct qp *qp, const struct wqe *wqe)
 
 	check_prefetched(qp, wqe, qp->requester.prefetched);
 	if (segment)
-		violation(qp->card, "send-reserved",
-			  "QP %#x: the %s segment of WQE %u has reserved bits set", qp->number,
-			  segment, wqe->counter);
+		send_report_reserved(qp, wqe, segment);
 	if (changes_a_key(wqe) && !wqe_has_flag(wqe, CX3_WQE_STRONG_ORDER))
 		violation(qp->card, "send-order",
 			  "QP %#x: WQE %u has opcode %#x without strong ordering", qp->number,
@@ -186,6 +224,13 @@ void send_check_rung(struct qp *qp)
 	    qp->sq.stride >= CX3_CHUNK_SIZE && wqe_is_posted(qp, qp->requester.fetched))
 		violation(qp->card, "send-unrung", "QP %#x: WQE %u was posted without a doorbell",
 			  qp->number, qp->requester.fetched);
+}
+
+void send_check_page_list(struct qp *qp, const struct wqe *wqe)
+{
+	if (wqe->list_digest != page_list_digest(qp->card, &wqe->fast_reg))
+		violation(qp->card, "send-changed", "QP %#x: the page list of posted WQE %u changed",
+			  qp->number, wqe->counter);
 }
 
 void send_check_unchanged(struct qp *qp, const struct wqe *wqe)

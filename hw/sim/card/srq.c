@@ -6,18 +6,35 @@
 void srq_free(struct srq *srq)
 {
 	buffer_close(&srq->buffer);
+	g_hash_table_unref(srq->earliest);
 	g_free(srq);
 }
 
 u16 srq_available(struct srq *srq)
 {
-	u16 available = card_read_record(srq->card, be64_to_cpu(srq->context.record), srq->taken) -
+	u16 available = card_read_record(srq->card, be64_to_cpu(srq->context.record), srq->posted) -
 			srq->taken;
 
-	if (available < srq->ring.size)
-		return available;
-	return refuse(srq->card, 0, "receive-record", "SRQ %#x has %u receives posted in %u slots",
-		      srq->number, available, srq->ring.size);
+	if (available >= srq->ring.size)
+		return refuse(srq->card, 0, "receive-record",
+			      "SRQ %#x has %u receives posted in %u slots", srq->number, available,
+			      srq->ring.size);
+	if (available < srq->posted - srq->taken)
+		violation(srq->card, "receive-record", "the record of SRQ %#x went back by %u",
+			  srq->number, srq->posted - srq->taken - available);
+	srq->posted = srq->taken + available;
+	return available;
+}
+
+/* Software can have posted a WQE again only after the card took it. */
+static void check_reuse(struct srq *srq)
+{
+	u32 earliest = GPOINTER_TO_UINT(object_find(srq->earliest, srq->next));
+
+	if (earliest && earliest - srq->taken - 1 < srq->ring.size)
+		violation(srq->card, "srq-link", "WQE %u of SRQ %#x was posted while in use",
+			  srq->next, srq->number);
+	object_add(srq->earliest, srq->next, GUINT_TO_POINTER(srq->posted));
 }
 
 bool srq_take(struct srq *srq, struct receive *receive)
@@ -33,6 +50,7 @@ bool srq_take(struct srq *srq, struct receive *receive)
 			 srq->ring.stride))
 		return false;
 	receive->domain.pd = be32_get_bits(srq->context.pd, CX3_24_BITS);
+	check_reuse(srq);
 	receive->wqe = srq->next;
 	receive_parse(receive, wqe.list, srq->ring.stride / sizeof(*wqe.list) - 1);
 
@@ -72,7 +90,9 @@ enum cx3_status cmd_sw2hw_srq(struct card *card, struct command *command)
 	if (be64_to_cpu(context->record) % sizeof(__be32))
 		return refuse(card, CX3_STATUS_BAD_PARAMETER, "srq-context",
 			      "SRQ %#x: the doorbell record is not aligned", command->modifier);
-	if (!icm_admit_pd(card, "SRQ", command->modifier, be32_get_bits(context->pd, CX3_24_BITS)))
+	if (!icm_admit_pd(card, "SRQ", command->modifier, be32_get_bits(context->pd, CX3_24_BITS)) ||
+	    !icm_admit_xrcd(card, "SRQ", command->modifier,
+			    be32_get_bits(context->stride_xrcd, CX3_SRQC_XRCD)))
 		return CX3_STATUS_RESERVED_OBJECT;
 	if (!buffer_open(&buffer, card, &context->buffer, 0, (size_t)ring.size * ring.stride))
 		return CX3_STATUS_BAD_PARAMETER;
@@ -84,9 +104,11 @@ enum cx3_status cmd_sw2hw_srq(struct card *card, struct command *command)
 		.context = *context,
 		.buffer = buffer,
 		.ring = ring,
+		.earliest = g_hash_table_new(NULL, NULL),
 	};
 	srq->context.limit = 0;
 	object_add(card->srqs, srq->number, srq);
+	srq_available(srq);
 	return CX3_STATUS_OK;
 }
 
@@ -106,7 +128,7 @@ enum cx3_status cmd_query_srq(struct card *card, struct command *command)
 	if (!srq)
 		return CX3_STATUS_WRONG_OWNER;
 	srq->context.available = cpu_to_be16(srq_available(srq));
-	srq->context.wqe_counter = cpu_to_be32(srq->taken);
+	srq->context.wqe_counter = cpu_to_be32((u16)srq->taken);
 	command_return_context(command, &srq->context, sizeof(srq->context));
 	return CX3_STATUS_OK;
 }

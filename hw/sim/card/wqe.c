@@ -29,8 +29,8 @@ static const struct {
 				    ATOMIC + sizeof(struct cx3_atomic_mask_seg) },
 	[CX3_WQE_MASKED_ADD]	= { RC, TRAIT_ATOMIC | TRAIT_MASKED | TRAIT_ADD, ATOMIC },
 	[CX3_WQE_BIND]		= { CONNECTED, 0, sizeof(struct cx3_bind_seg) },
-	[CX3_WQE_FAST_REG]	= { CONNECTED, 0, sizeof(struct cx3_fast_reg_seg) },
-	[CX3_WQE_LOCAL_INV]	= { CONNECTED, 0, sizeof(struct cx3_invalidate_seg) },
+	[CX3_WQE_FAST_REG]	= { RC, 0, sizeof(struct cx3_fast_reg_seg) },
+	[CX3_WQE_LOCAL_INV]	= { RC, 0, sizeof(struct cx3_invalidate_seg) },
 };
 
 bool wqe_is_posted(struct qp *qp, u32 counter)
@@ -86,6 +86,8 @@ static u8 parse_data(struct qp *qp, struct wqe *wqe, size_t at)
 			qp_breach(qp, ALLOW_ZERO_LENGTH, "zero-length",
 				  "entry %u of WQE %u means 2 GiB", wqe->count, wqe->counter);
 		if (length & CX3_INLINE) {
+			if (length & ~(CX3_INLINE | CX3_INLINE_LENGTH))
+				send_report_reserved(qp, wqe, "inline");
 			if (add_inline(qp, wqe, &at, FIELD_GET(CX3_INLINE_LENGTH, length)))
 				return CX3_SYNDROME_BAD_WQE;
 		} else {
@@ -113,6 +115,13 @@ static u8 check_large_send(struct qp *qp, const struct wqe *wqe)
 	return CX3_SYNDROME_NONE;
 }
 
+static bool is_offered(const struct profile *profile, const struct wqe *wqe)
+{
+	if (wqe->traits & TRAIT_ATOMIC)
+		return profile->flags & CX3_CAP_ATOMICS;
+	return wqe->opcode != CX3_WQE_LSO || profile->flags & CX3_CAP_LONG_LSO_HEADERS;
+}
+
 static u8 parse(struct qp *qp, struct wqe *wqe)
 {
 	size_t fixed = sizeof(wqe->control) + opcodes[wqe->opcode].fixed_size;
@@ -121,6 +130,10 @@ static u8 parse(struct qp *qp, struct wqe *wqe)
 	if (!(opcodes[wqe->opcode].services & BIT(qp->service)))
 		return CX3_SYNDROME_BAD_WQE;
 	wqe->traits = opcodes[wqe->opcode].traits;
+	if (!is_offered(qp->card->profile, wqe))
+		return refuse(qp->card, CX3_SYNDROME_BAD_WQE, "not-offered",
+			      "QP %#x: this firmware does not offer %s", qp->number,
+			      wqe_name(wqe->opcode));
 	if (qp->service == CX3_SERVICE_UD && wqe->traits)
 		fixed += sizeof(wqe->datagram);
 	if (wqe->opcode == CX3_WQE_LSO)
@@ -130,6 +143,8 @@ static u8 parse(struct qp *qp, struct wqe *wqe)
 	if (wqe->size < fixed)
 		return malformed(qp, wqe, "is too short");
 	send_check_wqe(qp, wqe);
+	if (wqe->opcode == CX3_WQE_FAST_REG)
+		wqe->list_digest = page_list_digest(qp->card, &wqe->fast_reg);
 	if (!wqe->traits)
 		return CX3_SYNDROME_NONE;
 
@@ -138,6 +153,8 @@ static u8 parse(struct qp *qp, struct wqe *wqe)
 		return CX3_SYNDROME_BAD_WQE;
 	if (wqe->traits & TRAIT_ATOMIC && wqe->length != sizeof(u64))
 		return syndrome ?: CX3_SYNDROME_LENGTH;
+	if (wqe->traits & TRAIT_ATOMIC && wqe->count != 1)
+		return CX3_SYNDROME_BAD_WQE;
 	if (wqe->opcode == CX3_WQE_LSO)
 		return syndrome ?: check_large_send(qp, wqe);
 	return syndrome;

@@ -20,6 +20,7 @@ struct wqe {
 	u32 length;
 	unsigned int count;
 	struct segment data[MAX_GATHER];
+	u32 list_digest;	/* of a fast registration's pages, at the fetch */
 
 	/* The requester's record of it. */
 	GList link;

@@ -27,6 +27,8 @@
 #define GROUP_BUCKETS		2
 #define GROUP_ENTRY_SIZE	64
 
+#define SEED_WITH_ROOM		6	/* its reserved ranges end below the tests' numbers */
+
 /* Tests leave QP0 to firmware. */
 #define HOST_ALLOWANCES		BIT(ALLOW_EARLY_PORT)
 

@@ -90,7 +90,7 @@ static void a_page_is_lent_once(struct host *a, struct host *b)
 	u64 free_page = host_table_base(CX3_ICM_CQC) + TABLE_PAGES * CX3_PAGE_SIZE;
 
 	assert_refused(host_lend(a, CX3_CMD_MAP_ICM, free_page, a->tables[CX3_ICM_QPC], 0),
-		       CX3_STATUS_OK, "lent-twice");
+		       CX3_STATUS_BAD_PARAMETER, "lent-twice");
 	assert_refused(host_lend(a, CX3_CMD_MAP_ICM, free_page, a->memory + HOST_MEMORY_SIZE, 0),
 		       CX3_STATUS_BAD_PARAMETER, "stray-dma");
 }
@@ -105,14 +105,15 @@ static void lent_memory_is_firmwares_to_write(struct host *a, struct host *b)
 		{ CX3_ICM_QPC, CX3_PAGE_SIZE - 1, "lent-written" },
 		{ CX3_ICM_CMPT, 0, "lent-written" },
 		{ CX3_ICM_MTT, 0, "lent-written" },
-		{ CX3_ICM_MPT, 0, NULL },
+		{ CX3_ICM_MPT, 0, "lent-written" },
+		{ CX3_ICM_MPT, (size_t)(TABLE_PAGES - 1) * CX3_PAGE_SIZE, NULL },
 	};
 
 	host_shut_down(a);
 	for (size_t i = 0; i < ARRAY_SIZE(writes); i++) {
 		a->tables[writes[i].table][writes[i].byte] = 0;
 		assert_refused(host_command(a, CX3_CMD_UNMAP_ICM, 1,
-					    host_table_base(writes[i].table)),
+					    host_table_base(writes[i].table) + writes[i].byte),
 			       CX3_STATUS_OK, writes[i].rule);
 	}
 
@@ -219,8 +220,8 @@ static struct host_qp *special_qp(struct host *host, u32 offset)
 
 static void a_port_opens_after_its_qp0(struct host *a, struct host *b)
 {
-	card_allow(a->card, (struct allowances) {});
 	qp_start(special_qp(a, 0));
+	card_allow(a->card, (struct allowances) {});
 	assert_refused(host_command(a, CX3_CMD_INIT_PORT, 1, 0), CX3_STATUS_OK, NULL);
 	assert_refused(host_command(a, CX3_CMD_INIT_PORT, 2, 0), CX3_STATUS_OK, "port-order");
 	assert_refused(qp_command(special_qp(a, 2 * CX3_MAX_PORTS), CX3_CMD_RST2INIT_QP, 0),
@@ -259,8 +260,10 @@ static void multicast_chains_stay_sound(struct host *a, struct host *b)
 	assert_broke("multicast-table");
 
 	write_group(b, GROUP_BUCKETS, 0, 1);
-	write_group(b, own_bucket(b), GROUP_BUCKETS, 1);
 	assert_broke(NULL);
+	/* The same group twice, then a loop, and then a gap. */
+	write_group(b, own_bucket(b), GROUP_BUCKETS, 1);
+	assert_broke("multicast-table");
 	write_group(b, GROUP_BUCKETS, GROUP_BUCKETS, 1);
 	assert_broke("multicast-table");
 	write_group(b, GROUP_BUCKETS, 0, 0);
@@ -282,10 +285,15 @@ static void leave_a_member(struct host *host)
 	write_group(host, own_bucket(host), 0, 1);
 }
 
+static void leave_a_key(struct host *host)
+{
+	region_new(host, 8);
+}
+
 static void nothing_is_left_at_the_close(struct host *a, struct host *b)
 {
 	void (*const mistakes[])(struct host *host) = {
-		leave_a_port_open, leave_special_qps, leave_a_member,
+		leave_a_port_open, leave_special_qps, leave_a_member, leave_a_key,
 	};
 
 	host_shut_down(a);

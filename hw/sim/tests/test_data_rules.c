@@ -98,11 +98,15 @@ static void reserved_bits_are_clear(struct host *a, struct host *b)
 	const struct work write = { .opcode = CX3_WQE_WRITE, .remote = region_new(b, 8) };
 	const struct cx3_invalidate_seg invalidate = {};
 	const struct cx3_fast_reg_seg fast_reg = {};
+	const struct cx3_bind_seg bind = {};
 	const struct {
 		struct work work;
 		size_t dword;
 	} cases[] = {
 		{ nop, 0 }, { nop, 1 }, { write, 7 },
+		{ { .opcode = CX3_WQE_BIND, SEGMENTS(bind) }, 4 },
+		{ { .opcode = CX3_WQE_BIND, SEGMENTS(bind) }, 5 },
+		{ { .opcode = CX3_WQE_FAST_REG, SEGMENTS(fast_reg) }, 4 },
 		{ { .opcode = CX3_WQE_LOCAL_INV, SEGMENTS(invalidate) }, 4 },
 		{ { .opcode = CX3_WQE_LOCAL_INV, SEGMENTS(invalidate) }, 11 },
 		{ { .opcode = CX3_WQE_FAST_REG, SEGMENTS(fast_reg) }, 15 },
@@ -114,6 +118,25 @@ static void reserved_bits_are_clear(struct host *a, struct host *b)
 		g_assert_cmpstr(rule_with(sender(a, b), cases[i].work, cases[i].dword, BIT(7)), ==,
 				"send-reserved");
 	}
+}
+
+static void flags_addresses_and_inline_headers_are_clean(struct host *a, struct host *b)
+{
+	struct pair pair = pair_new(a, b, CX3_SERVICE_UD);
+	const struct {
+		struct cx3_datagram_seg address;
+		__be32 empty_inline[4];
+	} segments = { address_of(pair.b), { cpu_to_be32(CX3_INLINE) } };
+	const struct work send = { .opcode = CX3_WQE_SEND, SEGMENTS(segments) };
+	const u32 flips[][2] = {
+		{ 2, BIT(6) }, { 2, BIT(8) }, { 4, BIT(30) }, { 5, BIT(24) }, { 6, BIT(31) },
+		{ 16, BIT(10) },
+	};
+
+	g_assert_null(rule_with(pair.a, send, 0, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(flips); i++)
+		g_assert_cmpstr(rule_with(pair.a, send, flips[i][0], flips[i][1]), ==,
+				"send-reserved");
 }
 
 static void a_users_allowance_is_not_the_kernels(struct host *a, struct host *b)
@@ -356,6 +379,7 @@ int main(int argc, char **argv)
 	host_add_test("/data-rules/stamps", slots_are_stamped_again);
 	host_add_test("/data-rules/headroom", the_headroom_stays_free);
 	host_add_test("/data-rules/reserved-bits", reserved_bits_are_clear);
+	host_add_test("/data-rules/more-reserved-bits", flags_addresses_and_inline_headers_are_clean);
 	host_add_test("/data-rules/user-allowance", a_users_allowance_is_not_the_kernels);
 	host_add_test("/data-rules/strong-order", key_changes_are_strongly_ordered);
 	host_add_test("/data-rules/size-zero", a_size_of_zero_fails);

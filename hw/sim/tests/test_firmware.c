@@ -119,6 +119,7 @@ static void objects_need_a_free_number_with_memory(struct host *a, struct host *
 	assert_ok(host_lend(a, CX3_CMD_MAP_ICM, second_half, page, 0));
 	assert_refused(cq_hand_over(cq), CX3_STATUS_OK, NULL);
 	assert_refused(cq_hand_over(cq), CX3_STATUS_WRONG_OWNER, "object-owner");
+	page = host_alloc(a, CX3_PAGE_SIZE);
 	assert_refused(host_lend(a, CX3_CMD_MAP_ICM, second_half, page, 0), CX3_STATUS_OK,
 		       "icm-remapped");
 	assert_refused(host_command(a, CX3_CMD_UNMAP_ICM, 1, second_half), CX3_STATUS_OK,

@@ -3,6 +3,7 @@
 #include "verbs.h"
 
 #define INVALIDATE	(CX3_MPT_INVALIDATE | CX3_MPT_REMOTE_INVALIDATE)
+#define PERMITTED	(CX3_MPT_REMOTE_GRANTABLE | INVALIDATE)
 #define LIST_PAGES	4
 #define IOVA		0x12340000100ULL
 
@@ -146,7 +147,8 @@ static struct cx3_fast_reg_seg registration(struct host *host, u8 *pages, u32 pe
 	};
 
 	host->next_mtt += LIST_PAGES;
-	assert_ok(key_hand_over(host, key, mpt));
+	assert_refused(key_hand_over(host, key, mpt), CX3_STATUS_OK,
+		       permissions == PERMITTED ? NULL : "region-entry");
 	for (size_t i = 0; i < LIST_PAGES; i++)
 		list[LIST_PAGES - 1 - i] = cpu_to_be64(host_address(host, pages) +
 						       i * CX3_PAGE_SIZE + CX3_MTT_PRESENT);
@@ -187,7 +189,7 @@ static enum cx3_syndrome invalidate(struct host_qp *qp, u32 key)
 static void fast_registration_follows_the_list(struct host *a, struct host *b)
 {
 	u8 *pages = host_alloc(b, LIST_PAGES * CX3_PAGE_SIZE);
-	struct cx3_fast_reg_seg request = registration(b, pages, CX3_MPT_REMOTE_GRANTABLE);
+	struct cx3_fast_reg_seg request = registration(b, pages, PERMITTED);
 	struct span remote = registered(&request), local = region_new(a, remote.length);
 
 	assert_fails(try_read(a, b, with_key(remote, remote.key - 1)), REMOTE_ACCESS);
@@ -201,7 +203,7 @@ static void fast_registration_follows_the_list(struct host *a, struct host *b)
 
 static void fast_registration_has_conditions(struct host *a, struct host *b)
 {
-	const struct cx3_fast_reg_seg good = any_registration(a, CX3_MPT_REMOTE_GRANTABLE);
+	const struct cx3_fast_reg_seg good = any_registration(a, PERMITTED);
 	struct host_qp *unprivileged = qp_prepare(a, CX3_SERVICE_RC);
 	struct cx3_fast_reg_seg request = good;
 
@@ -221,8 +223,7 @@ static void fast_registration_has_conditions(struct host *a, struct host *b)
 
 static void both_ends_can_invalidate(struct host *a, struct host *b)
 {
-	struct cx3_fast_reg_seg request = any_registration(b, CX3_MPT_REMOTE_GRANTABLE |
-							      INVALIDATE);
+	struct cx3_fast_reg_seg request = any_registration(b, PERMITTED);
 	struct pair pair = pair_new(a, b, CX3_SERVICE_RC);
 	struct span remote = registered(&request);
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What tells the kinds of card apart, and the seeded variation. */
+#include "card/card.h"
 #include "verbs.h"
-
-#define SEED_WITH_ROOM	6	/* its reserved ranges end below the tests' numbers */
 
 static void prepare_layout(struct host *a, struct host *b)
 {
@@ -159,6 +158,26 @@ static void a_chunk_loses_its_stamp_last(void)
 	host_run(DEFAULT_PROFILE, SEED_WITH_ROOM, host_boot, check_prefetch);
 }
 
+static void check_junk_and_collisions(struct host *a, struct host *b)
+{
+	struct host_qp *qp = pair_new(a, b, CX3_SERVICE_RC).a;
+
+	cq_arm(qp->cq, 1, CX3_ARM_ANY);
+	post(qp, CX3_WQE_NOP);
+	host_expect_event(a, CX3_EVENT_COMPLETION, qp->cq->number | ~CX3_24_BITS);
+
+	a->card->config.log_mcg_buckets = cpu_to_be32(8);
+	for (u8 mgid[16] = {}; mgid[0] < 16; mgid[0]++) {
+		assert_ok(host_mail(a, CX3_CMD_MGID_HASH, 0, mgid, sizeof(mgid)));
+		g_assert_cmpuint(a->result, <, 2);
+	}
+}
+
+static void a_seed_adds_junk_and_collisions(void)
+{
+	host_run(DEFAULT_PROFILE, SEED_WITH_ROOM, host_boot, check_junk_and_collisions);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -168,5 +187,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/profiles/figures", a_seed_names_its_figures);
 	g_test_add_func("/profiles/timing", a_seed_reorders_commands);
 	g_test_add_func("/profiles/prefetch", a_chunk_loses_its_stamp_last);
+	g_test_add_func("/profiles/junk", a_seed_adds_junk_and_collisions);
 	return g_test_run();
 }

@@ -12,7 +12,8 @@ static void transitions_need_their_source_state(struct host *a, struct host *b)
 	assert_refused(qp_command(qp, CX3_CMD_2RST_QP, 0), CX3_STATUS_WRONG_QP_STATE,
 		       "object-owner");
 	assert_ok(qp_command(qp, CX3_CMD_RST2INIT_QP, 0));
-	g_assert_cmphex(qp_command(qp, CX3_CMD_RST2INIT_QP, 0), ==, CX3_STATUS_WRONG_QP_STATE);
+	assert_refused(qp_command(qp, CX3_CMD_RST2INIT_QP, 0), CX3_STATUS_WRONG_QP_STATE,
+		       "object-owner");
 	g_assert_cmphex(qp_command(qp, CX3_CMD_RTR2RTS_QP, 0), ==, CX3_STATUS_WRONG_QP_STATE);
 	assert_state(qp, INIT);
 	qp->number += BIT(LOG_QPS);
