@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "card/card.h"
 #include "victim.h"
 
 #define STEPS		60
@@ -83,11 +84,25 @@ void reconnect_if_failed(struct pair pair)
 
 static victim_step *chosen_step;
 
+static FILE *nowhere(void)
+{
+	static FILE *file;
+
+	if (!file)
+		file = fopen("/dev/null", "w");
+	return file;
+}
+
 static void suffer(struct host *a, struct host *b)
 {
 	struct victim victim = { .a = a, .b = b };
 
 	set_up(&victim);
+	/* The decoder reads what a guest wrote too. */
+	if (!below(4)) {
+		a->card->trace = nowhere();
+		b->card->trace = nowhere();
+	}
 	for (int i = 0; i < STEPS; i++) {
 		chosen_step(&victim);
 		host_wait(a, below(8) ? 0 : below(2 * TEST_TIMEOUT));
@@ -106,5 +121,5 @@ static void suffer(struct host *a, struct host *b)
 void victim_suffer(victim_step *step)
 {
 	chosen_step = step;
-	host_run(DEFAULT_PROFILE, 0, NULL, suffer);
+	host_run(DEFAULT_PROFILE, below(4) ? 0 : SEED_WITH_ROOM, NULL, suffer);
 }
