@@ -119,4 +119,5 @@ static void __exit cx3_exit(void)
 module_exit(cx3_exit);
 
 MODULE_DESCRIPTION("Mellanox ConnectX-3 InfiniBand driver");
+MODULE_VERSION("0.1");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from faults import inject
+from faults import DRIVER, inject
 from lab.lab import Lab
 from lab.options import Options
 from lab.paths import CHECKOUT
@@ -50,6 +50,7 @@ def test_every_check_passes(lab, selftest):
     assert len(named(report, "passed")) == len(report["results"]) > 10
     assert (report["format"], report["version"]) == ("cx3-selftest", 1)
     assert report["firmware"] == "2.42.5000"
+    assert report["library"] and report["driver_version"]
     assert bool(report["pages"]) == (lab.options.driver == "cx3")
     assert lab.model.cards()["card0"]["commands"] - before < 100
 
@@ -67,6 +68,24 @@ def test_a_port_that_is_down_still_gives_the_pages(lab, selftest):
     status, output, report = selftest(lab, "--port 2")
     assert status == 1 and "needs an ACTIVE port" in output
     assert named(report, "passed") == set() and report["pages"]
+
+
+@pytest.mark.lab(targets=["cx3-lts"])
+def test_a_card_that_does_not_start_gets_a_report(lab, selftest):
+    function, (node,) = "0000:02:00.0", lab.nodes
+    node.run(f"echo {function} >{DRIVER}/unbind")
+    inject(lab, "fail-command", "card1", "INIT_HCA")
+    node.run(f"! echo {function} >{DRIVER}/bind")
+    status, output, report = selftest(lab, function)
+    node.run(f"echo {function} >{DRIVER}/bind\nlab-wait-active")
+    assert status == 1 and "has no RDMA device" in output
+    assert any("INIT_HCA" in line for line in report["kernel_log"])
+
+
+@pytest.mark.lab(targets=["cx3-lts"])
+def test_missing_programs_still_give_the_pages(lab, selftest):
+    status, _, report = selftest(lab, programs="--programs /nowhere")
+    assert status == 1 and named(report, "passed") == set() and report["pages"]
 
 
 @pytest.mark.lab(targets=["cx3-lts"])

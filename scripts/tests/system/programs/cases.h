@@ -18,6 +18,24 @@ static int rounds = 1;
 /* Where the case is to receive; NULL for the QP's own queue. */
 static struct ibv_srq *chosen_srq;
 
+static inline bool is_about_a_port(enum ibv_event_type type)
+{
+	return (type >= IBV_EVENT_PORT_ACTIVE && type <= IBV_EVENT_SM_CHANGE) ||
+	       type == IBV_EVENT_CLIENT_REREGISTER || type == IBV_EVENT_GID_CHANGE;
+}
+
+/* A real fabric has port events of its own. */
+static inline void expect_no_event(const struct card *card)
+{
+	struct ibv_async_event event;
+
+	while (!ibv_get_async_event(card->context, &event)) {
+		if (!in_loopback || !is_about_a_port(event.event_type))
+			fail("an event came: %s", ibv_event_type_str(event.event_type));
+		ibv_ack_async_event(&event);
+	}
+}
+
 static inline int run_case(const struct test_case *cases, int argc, char **argv)
 {
 	require(argc > 1);
@@ -32,8 +50,8 @@ static inline int run_case(const struct test_case *cases, int argc, char **argv)
 		chosen_srq = create_srq(&far);
 	cases->run();
 	/* Such as a CQ overrun. */
-	require(!readable(near.context->async_fd, 0));
-	require(!readable(far.context->async_fd, 0));
+	expect_no_event(&near);
+	expect_no_event(&far);
 	puts("ok");
 	return 0;
 }

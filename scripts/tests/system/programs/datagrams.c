@@ -28,6 +28,14 @@ static struct ibv_qp *open_datagram_qp(struct card *card, uint16_t pkey)
 	return qp;
 }
 
+static uint16_t first_pkey(void)
+{
+	__be16 pkey;
+
+	require(!ibv_query_pkey(near.context, PORT, 0, &pkey));
+	return be16toh(pkey);
+}
+
 /* No switch knows the group, so this is the card's own loopback. */
 static void multicast_reaches_members_only(void)
 {
@@ -39,9 +47,9 @@ static void multicast_reaches_members_only(void)
 		.opcode = IBV_WR_SEND,
 		.wr.ud = { ibv_create_ah(near.pd, &group), MULTICAST_QPN, QKEY },
 	};
-	struct ibv_qp *sender = open_datagram_qp(&near, 0xffff);
-	struct ibv_qp *leaver = open_datagram_qp(&near, 0xffff);
-	struct ibv_qp *stayer = open_datagram_qp(&near, 0xffff);
+	struct ibv_qp *sender = open_datagram_qp(&near, first_pkey());
+	struct ibv_qp *leaver = open_datagram_qp(&near, first_pkey());
+	struct ibv_qp *stayer = open_datagram_qp(&near, first_pkey());
 
 	require(!ibv_attach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
 	require(!ibv_attach_mcast(stayer, &group.grh.dgid, MULTICAST_LID));
