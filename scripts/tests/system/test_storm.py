@@ -2,18 +2,22 @@
 """No mix of faults loses a write that NVMe-oF has acknowledged."""
 
 import random
+import struct
+from collections import Counter
 
 import pytest
 
 from faults import DEVICE, inject, reactivate, restarts
 from traffic import MIB, address, lid_of
 
-pytestmark = [pytest.mark.long,
-              pytest.mark.lab(targets=["cx3-lts"], nodes=2, hcas=1, ports=1,
-                              short_queues=True)]
+pytestmark = pytest.mark.lab(targets=["cx3-lts"], nodes=2, hcas=1, ports=1,
+                             short_queues=True)
 
 DISK_MIB = 16
 BLOCK = 16384
+BLOCKS = DISK_MIB * MIB // BLOCK
+# In the header that fio gives each block.
+WRITE_NUMBER_OFFSET = 34
 # Connections then give a lost peer up after two seconds, not thirty.
 QUICK_TIMEOUTS = "packet_life_time 14\nsubnet_timeout 14\n"
 WRITES_DONE = "set -- $(cat /sys/block/nvme*c*n1/stat); echo $5"
@@ -27,12 +31,15 @@ class Storm:
         self.generation = 0
 
     def start_writing(self):
-        """Each fio has its own pattern, and logs what was acknowledged."""
+        """Each fio has its own pattern, and logs what was acknowledged.
+
+        With --time_based it would take an older write for the one it wants.
+        """
         self.generation += 1
         self.writer = self.host.start(
             f"echo $$ >/tmp/fio; exec fio --name=storm --filename={self.disk} "
             f"--rw=randwrite --bs={BLOCK} --direct=1 --ioengine=libaio "
-            "--iodepth=8 --rate_iops=200 --time_based --runtime=1d "
+            "--iodepth=8 --rate_iops=200 --loops=1000000 "
             "--verify=crc32c --verify_backlog=32 --verify_fatal=1 "
             f"--verify_pattern=0x{self.pattern.hex()} "
             "--verify_state_save=0 --write_lat_log=/tmp/done --log_offset=1")
@@ -59,18 +66,24 @@ class Storm:
                       f"[ $({WRITES_DONE}) -gt {wanted} ]'\n{FIO_RUNS}")
 
     def acknowledged(self):
+        """How often, for each offset."""
         entries = (line.split(", ") for line in
                    self.host.run("cat /tmp/done_lat.1.log").splitlines())
-        return {int(entry[4]) for entry in entries if entry[2] == "1"}
+        return Counter(int(entry[4]) for entry in entries if entry[2] == "1")
+
+    def is_current(self, block, writes):
+        """fio numbers its writes, and has each block once in each lap."""
+        (number,) = struct.unpack_from("<H", block, WRITE_NUMBER_OFFSET)
+        laps_ahead = (number // BLOCKS - (writes - 1)) % (2 ** 16 // BLOCKS)
+        return block.endswith(self.pattern * 4000) and laps_ahead <= 1
 
     def verify(self):
-        offsets = self.acknowledged()
+        writes = self.acknowledged()
         self.host.run(f"dd if={self.disk} of=disk bs=1M iflag=direct\nsync")
         disk = (self.share / "disk").read_bytes()
-        assert offsets and len(disk) == DISK_MIB * MIB
-        filling = self.pattern * 4000
-        assert [offset for offset in offsets
-                if not disk[offset:offset + BLOCK].endswith(filling)] == []
+        assert writes and len(disk) == DISK_MIB * MIB
+        assert [at for at, count in writes.items()
+                if not self.is_current(disk[at:at + BLOCK], count)] == []
 
     def stop_writing(self):
         self.host.run("pkill -INT -F /tmp/fio || true")
@@ -117,8 +130,9 @@ class Storm:
         self.wait_for_progress()
 
 
-@pytest.mark.parametrize("count", [pytest.param(4, id="brief"),
-                                   pytest.param(100, id="long")])
+@pytest.mark.parametrize("count", [
+    pytest.param(4, id="brief"),
+    pytest.param(100, id="long", marks=pytest.mark.long)])
 def test_no_acknowledged_write_is_lost(lab, share, count):
     storm = Storm(lab, share)
     storm.host.run(f"lab-sm stop\necho '{QUICK_TIMEOUTS}' "
