@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Loading the module runs one case, and fails if the case does. */
+/*
+ * Loading the module runs one case, and fails if the case does. Otherwise its
+ * objects last until the unload.
+ */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
@@ -39,7 +42,7 @@ bool verbs_compare(struct rig *rig, s64 actual, s64 expected, const char *text,
 	return false;
 }
 
-/* The references make removal of a device wait for the end of the case. */
+/* The references make removal of a device wait for the unload. */
 static int hold_device(struct ib_device *device)
 {
 	struct end *end = the_rig.near.device ? &the_rig.far : &the_rig.near;
@@ -47,6 +50,12 @@ static int hold_device(struct ib_device *device)
 	if (!end->device && ib_device_try_get(device))
 		end->device = device;
 	return 0;
+}
+
+static void close_ends(struct rig *rig)
+{
+	end_close(&rig->near);
+	end_close(&rig->far);
 }
 
 static int run_on_two_cards(struct rig *rig, void (*run)(struct rig *rig))
@@ -60,9 +69,10 @@ static int run_on_two_cards(struct rig *rig, void (*run)(struct rig *rig))
 
 	if (expect(rig, rig->far.device) && end_open(rig, &rig->near) && end_open(rig, &rig->far))
 		run(rig);
-	end_close(&rig->near);
-	end_close(&rig->far);
-	return rig->failed ? -EIO : 0;
+	if (!rig->failed)
+		return 0;
+	close_ends(rig);
+	return -EIO;
 }
 
 static int __init verbs_init(void)
@@ -78,6 +88,7 @@ static int __init verbs_init(void)
 
 static void __exit verbs_exit(void)
 {
+	close_ends(&the_rig);
 }
 
 module_init(verbs_init);

@@ -8,10 +8,28 @@ FUNCTION = "0000:01:00.0"
 DRIVER = "/sys/bus/pci/drivers/ib_cx3"
 DEVICE = "/sys/class/infiniband/mlx4_0"
 STARTED = ": firmware [0-9]"
+CHOOSE_ALLOCATIONS = """
+read -r _ size _ _ _ start _ < <(grep '^ib_cx3 ' /proc/modules)
+cd /sys/kernel/debug
+echo 0 >fail_page_alloc/min-order
+echo N >fail_page_alloc/ignore-gfp-highmem
+for kind in failslab fail_page_alloc; do
+    echo 0 >$kind/verbose
+    echo N >$kind/ignore-gfp-wait
+    echo {depth} >$kind/stacktrace-depth
+    echo $start >$kind/require-start
+    printf '%#x' $((start + size)) >$kind/require-end
+done
+"""
 
 
 def inject(lab, *words):
     lab.model.control(*map(str, words))
+
+
+def choose_allocations(node, depth):
+    """Only those with ib_cx3 among their last few callers will fail."""
+    node.run(CHOOSE_ALLOCATIONS.format(depth=depth))
 
 
 def count_in_log(node, pattern):

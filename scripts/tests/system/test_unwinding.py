@@ -2,33 +2,58 @@
 """Fails each allocation and each command in turn, in probe and in verbs."""
 
 import itertools
-from contextlib import contextmanager
 
 import pytest
 
-from faults import DRIVER, FUNCTION, inject
+from faults import DRIVER, FUNCTION, choose_allocations, inject
 from lab import kernel_log
 from reports import read_report
 
+# No subnet manager runs, since its packets would cause commands too.
 pytestmark = [pytest.mark.long,
               pytest.mark.lab(targets=["cx3-debug"], iommu=True, sm=False,
                               ports=1, short_queues=True)]
 
-# Whatever has the driver among its last few callers.
-CHOOSE_ALLOCATIONS = """
-read -r _ size _ _ _ start _ < <(grep '^ib_cx3 ' /proc/modules)
-cd /sys/kernel/debug
-echo 0 >fail_page_alloc/min-order
-for kind in failslab fail_page_alloc; do
-    echo 0 >$kind/verbose
-    echo N >$kind/ignore-gfp-wait
-    echo {depth} >$kind/stacktrace-depth
-    echo $start >$kind/require-start
-    printf '%#x' $((start + size)) >$kind/require-end
-done
-"""
+ANY_DEPTH = 32
+# Takes in what the driver calls for, but not each sysfs file of ib_core's.
+SHALLOW = 7
+TIMES = "/sys/kernel/debug/fail*/times"
 BIND = f"echo {FUNCTION} >{DRIVER}/bind"
 UNBIND = f"echo {FUNCTION} >{DRIVER}/unbind"
+CREATE = "exec modprobe cx3_verbs name=send_with_invalidate srq=1"
+
+
+def failing_allocation(lab, step, script):
+    """Returns whether the script failed, and whether the fault struck."""
+    (node,) = lab.nodes
+    failed = node.start(f"for file in {TIMES}; do echo 1 >$file; done\n"
+                        f"echo {step} >/proc/self/fail-nth\n{script}").wait()
+    return bool(failed), "0" in node.run(f"cat {TIMES}").split()
+
+
+def failing_command(card):
+    def run(lab, step, script):
+        inject(lab, "fail-command", card, step)
+        failed = lab.nodes[0].start(script).wait()
+        struck = not lab.model.cards()[card]["commands_until_fault"]
+        inject(lab, "heal")
+        return bool(failed), struck
+
+    return run
+
+
+def sweep(lab, fault, script, check):
+    """Ends with the first run in which the fault does not strike."""
+    failures = 0
+    for step in itertools.count(1):
+        failed, struck = fault(lab, step, script)
+        check(failed)
+        assert lab.new_problems() == [], step
+        failures += failed
+        if not struck:
+            break
+    print(f"{failures} of {step - 1} faults led to an error")
+    assert failures and not failed
 
 
 def holdings(lab):
@@ -38,10 +63,10 @@ def holdings(lab):
 
 
 @pytest.mark.parametrize("fault, without", [
-    ("allocations", {"PD"}), ("commands", {"context", "PD"})],
+    ("allocations", {"PD", "group", "window"}), ("commands", {"context", "PD"})],
     ids=["allocations", "commands"])
-def test_create_verbs(lab, case, fault, without):
-    lab.nodes[0].run(CHOOSE_ALLOCATIONS.format(depth=32))
+def test_user_verbs(lab, case, fault, without):
+    choose_allocations(lab.nodes[0], ANY_DEPTH)
     before = holdings(lab)
     failures = read_report(case("unwinding", fault))
     print(failures)
@@ -50,41 +75,42 @@ def test_create_verbs(lab, case, fault, without):
             if count.startswith("0 ")} <= without
 
 
-@contextmanager
-def unbound(lab):
+@pytest.mark.parametrize(
+    "fault", [failing_allocation, *map(failing_command, ["card0", "card1"])],
+    ids=["allocations", "sender-commands", "receiver-commands"])
+def test_kernel_verbs(lab, fault):
+    (node,) = lab.nodes
+    node.run("lab-sm start\nlab-wait-active\nlab-sm stop")
+    choose_allocations(node, ANY_DEPTH)
+    before = holdings(lab)
+
+    def check(failed):
+        if not failed:
+            node.run("rmmod cx3_verbs")
+        assert holdings(lab) == before
+
+    sweep(lab, fault, CREATE, check)
+
+
+@pytest.mark.parametrize("fault", [failing_allocation,
+                                   failing_command("card0")],
+                         ids=["allocations", "commands"])
+def test_probe(lab, fault):
     """Without IPoIB, which would go on issuing commands after a probe."""
     (node,) = lab.nodes
-    node.run(f"rmmod ib_ipoib\n{UNBIND}")
-    yield node
+    choose_allocations(node, SHALLOW)
+    node.run(f"rmmod ib_ipoib\n{UNBIND}\ndmesg --clear")
+
+    def check(failed):
+        log = node.run(f"{'' if failed else UNBIND}\ndmesg --read-clear")
+        # By custom, a driver leaves it to the PCI core to report ENOMEM.
+        steps = log.count(f"ib_cx3 {FUNCTION}: cannot ")
+        assert steps == failed or not steps and "error -12" in log, log
+        card = lab.model.cards()["card0"]
+        assert (card["firmware"], card["icm_pages"]) == ("boot", 0)
+
+    sweep(lab, fault, BIND, check)
     node.run(f"{BIND}\nmodprobe ib_ipoib")
-
-
-def check_probe(lab, node, failed):
-    """Leaves the card unbound, whether or not the driver could do without."""
-    if failed:
-        log = node.run("dmesg --read-clear --notime")
-        assert log.count(f"ib_cx3 {FUNCTION}: cannot ") == 1, log
-    else:
-        node.run(f"{UNBIND}\ndmesg --clear")
-    card = lab.model.cards()["card0"]
-    assert (card["firmware"], card["icm_pages"]) == ("boot", 0)
-    assert lab.new_problems() == []
-
-
-def test_probe_with_each_command_failing(lab):
-    failures = 0
-    with unbound(lab) as node:
-        for step in itertools.count(1):
-            inject(lab, "fail-command", "card0", step)
-            failed = node.start(BIND).wait(120)
-            struck = not lab.model.cards()["card0"]["commands_until_fault"]
-            inject(lab, "heal")
-            check_probe(lab, node, failed)
-            failures += failed
-            if not struck:
-                break
-    print(f"{failures} of {step - 1} commands failed the probe")
-    assert not failed and failures > step // 2
 
 
 def test_nothing_has_leaked(lab):

@@ -137,19 +137,27 @@ static const struct verb verbs[] = {
 	{ "group", join_group, leave_group },
 };
 
+/* As late as can be, since a CQ would spare the next one its doorbell page. */
+static void make_what_is_needed(const struct verb *verb)
+{
+	if (verb->create == make_qp)
+		shared_cq = create_cq(&far, 15, NULL);
+	if (verb->create == make_xrc_target)
+		require((domain = make_xrcd()));
+	if (verb->create == join_group)
+		member = create_qp_of_type(IBV_QPT_UD, shared_cq, shared_cq, NULL);
+}
+
 /* Reports how many steps each verb has. The first attempt without a fault must work. */
 static void sweep(struct fault fault)
 {
-	shared_cq = create_cq(&far, 15, NULL);
-	member = create_qp_of_type(IBV_QPT_UD, shared_cq, shared_cq, NULL);
-	domain = make_xrcd();
-	require(domain);
-
 	for (const struct verb *verb = verbs; verb < verbs + ARRAY_SIZE(verbs); verb++) {
-		long pinned = pinned_kib();
 		int step = 0, failures = 0;
 		bool struck;
+		long pinned;
 
+		make_what_is_needed(verb);
+		pinned = pinned_kib();
 		do {
 			void *object;
 
