@@ -6,6 +6,7 @@ import pytest
 from faults import (DEVICE, DRIVER, FUNCTION, count_in_log, inject, reactivate,
                     restarts)
 from lab import kernel_log
+from lab.paths import SHARE_IN_ROOT
 from traffic import EXCHANGE_PORT, between_cards, wait_for_listener
 
 pytestmark = [pytest.mark.long,
@@ -14,11 +15,14 @@ pytestmark = [pytest.mark.long,
 
 PINGPONG = "ibv_rc_pingpong --events --iters 20"
 STOPPED = "stopping the card"
+# Fatal events. ib_uverbs raises one of its own when a device is removed.
+REMOVED, FAILED_AND_REMOVED = 1, 2
 
 
 @pytest.fixture
-def node(lab):
+def node(lab, program):
     """Afterwards the cards must work."""
+    program("outlive")
     (node,) = lab.nodes
     kernel_log.forget(node)
     yield node
@@ -131,7 +135,10 @@ def test_a_pulled_cable(lab, node):
 
 
 def start_users(node):
-    """They ring doorbells, wait for events and hold a management file."""
+    """They ring doorbells, wait for events and list resources.
+
+    opensm holds the management files.
+    """
     node.run(f"wait-until 60 '! ss -Hltn sport = {EXCHANGE_PORT} | grep -q .'")
     tool = "ibv_rc_pingpong --events --iters 100000000"
     jobs = [node.start(f"echo $$ >/tmp/user0; exec {tool} -d mlx4_0")]
@@ -140,27 +147,39 @@ def start_users(node):
         node.start(f"echo $$ >/tmp/user1; exec {tool} -d mlx4_1 localhost"),
         node.start("echo $$ >/tmp/user2; "
                    "while :; do rdma resource show qp >/dev/null || :; done"),
-        node.start("echo $$ >/tmp/user3; "
-                   "exec stdbuf -oL ibv_asyncwatch -d mlx4_0 >/tmp/events")]
+        node.start(f"echo $$ >/tmp/user3; exec {SHARE_IN_ROOT}/outlive "
+                   ">/tmp/events")]
     node.run("wait-until 60 \"cx3ctl dump | jq -e 'any(.cards.card0.qps[]; "
              ".service == \\\"RC\\\" and .sends_completed > 100)'\"\n"
-             "wait-until 60 'grep -q FD /tmp/events'")
+             "wait-until 60 'grep -q ready /tmp/events'")
     return jobs
 
 
 def end_users(node, jobs):
-    node.run("wait-until 60 'grep -q DEVICE_FATAL /tmp/events'\n"
-             "kill -KILL $(cat /tmp/user?) || true")
+    """Once the card is back. Returns how many fatal events one of them saw."""
+    node.run("kill -USR1 $(cat /tmp/user3)")
+    jobs[-1].finish(120)
+    node.run("kill -KILL $(cat /tmp/user[012]) || true")
     for job in jobs:
         job.wait(60)
+    return node.run("cat /tmp/events").count("fatal")
 
 
 def test_unbinding_with_users_attached(lab, node):
     users = start_users(node)
     node.run(f"echo {FUNCTION} >{DRIVER}/unbind\n"
              f"echo {FUNCTION} >{DRIVER}/bind")
-    end_users(node, users)
+    assert end_users(node, users) == REMOVED
     reactivate(lab, node)
+
+
+def test_unbinding_while_port_events_arrive(lab, node):
+    flapper = node.start("until [ -e /tmp/unbound ]; do cx3ctl pull card1 1; "
+                         "cx3ctl plug card1 1; done")
+    node.run("echo 0000:02:00.0 >{0}/unbind\ntouch /tmp/unbound\n"
+             "echo 0000:02:00.0 >{0}/bind".format(DRIVER))
+    flapper.finish()
+    reactivate(lab, None)
 
 
 def test_surprise_removal_with_users_attached(lab, node):
@@ -168,11 +187,20 @@ def test_surprise_removal_with_users_attached(lab, node):
     inject(lab, "remove", "card0")
     node.run(f"wait-until 120 '[ ! -e {DEVICE} ]'\n"
              f"echo 1 >/sys/bus/pci/devices/{FUNCTION}/remove")
-    end_users(node, users)
     assert count_in_log(node, f"{STOPPED}: it has left the bus") == 1
     inject(lab, "insert", "card0")
     node.run("echo 1 >/sys/bus/pci/rescan")
+    assert end_users(node, users) == FAILED_AND_REMOVED
     reactivate(lab, node)
+
+
+def test_a_card_that_is_slow_to_come_back(lab, node):
+    with restarts(node):
+        inject(lab, "remove", "card1")
+        node.run("wait-until 120 '[ ! -e /sys/class/infiniband/mlx4_1 ]'\n"
+                 "wait-until 60 'dmesg | grep -q \"is not on the bus\"'\n"
+                 "cx3ctl insert card1")
+    reactivate(lab, None)
 
 
 @pytest.mark.parametrize("error", ["MALF_TLP", "POISON_TLP"],
@@ -181,14 +209,24 @@ def test_recovery_from_a_pci_error(lab, node, error):
     users = start_users(node)
     with restarts(node):
         node.tell_qemu(f"pcie_aer_inject_error port0 {error}")
-    end_users(node, users)
+    assert end_users(node, users) == FAILED_AND_REMOVED
     assert count_in_log(node, f"{STOPPED}: the PCI bus reports an error") == 1
     assert count_in_log(node, "device recovery successful") == 1
     reactivate(lab, node)
 
 
+def stall(lab, command, script):
+    """Starts a script, and waits until the card sits on its command."""
+    (node,) = lab.nodes
+    inject(lab, "delay-command", "card0", command)
+    job = node.start(script)
+    node.run("wait-until 25 \"cx3ctl dump | jq -e "
+             f"'.cards.card0.last_faulted_command == \\\"{command}\\\"'\"")
+    return job
+
+
 def test_a_fatal_error_under_storage_traffic(lab, node, program):
-    """The target uses SRQs, and a resize waits for its command."""
+    """The target uses SRQs. A resize and a drain wait for their commands."""
     node.run("lab-ipoib\nmodprobe nvmet-rdma use_srq=1\n"
              "lab-nvme export 10.0.0.1 16")
     disk = node.run("lab-nvme connect 10.0.0.1").strip()
@@ -198,17 +236,21 @@ def test_a_fatal_error_under_storage_traffic(lab, node, program):
                         "--time_based --runtime=600")
     node.run("wait-until 120 \"cx3ctl dump | jq -e "
              "'any(.cards.card0.srqs[]; .taken > 100)'\"")
-    inject(lab, "delay-command", "card0", "MODIFY_CQ")
-    resizer = node.start(f"LOOPBACK_DEVICE=mlx4_0 {program('resize')} "
-                         "from_every_position")
-    node.run("wait-until 50 \"cx3ctl dump | jq -e "
-             "'.cards.card0.last_faulted_command == \\\"MODIFY_CQ\\\"'\"")
+    pinger = node.start("echo $$ >/tmp/ping; "
+                        "exec ping -6 -q -i 0.2 -I ib0 ff02::1")
+    resizer = stall(lab, "MODIFY_CQ", "LOOPBACK_DEVICE=mlx4_0 "
+                    f"{program('resize')} from_every_position")
+    drainer = stall(lab, "2ERR_QP",
+                    "echo 1 >/sys/class/nvme/nvme0/reset_controller")
     with restarts(node):
         inject(lab, "fatal", "card0")
+    node.run("lab-nvme disconnect\npkill -F /tmp/ping || true")
     assert resizer.wait(60) and writer.wait(60)
-    end_users(node, users)
-    assert node.run("grep -c DEVICE_FATAL /tmp/events") == "1\n"
+    for job in (drainer, pinger):
+        job.wait(60)
+    assert end_users(node, users) == FAILED_AND_REMOVED
     assert count_in_log(node, STOPPED) == 1
+    assert count_in_log(node, f"{STOPPED}: firmware reports a fatal") == 1
     node.run("lab-nvme unexport\nrmmod nvmet-rdma")
     reactivate(lab, node)
 
