@@ -3,6 +3,7 @@
 
 import pytest
 
+from faults import choose_allocations
 from lab import kernel_log
 from reports import read_report
 from traffic import between_cards
@@ -13,14 +14,7 @@ CHECKED = {"targets": ["cx3-debug"], "iommu": True, "ports": 1,
            "short_queues": True, "kmemleak": False}
 NO_LARGE_BLOCKS = """
 cd /sys/kernel/debug/fail_page_alloc
-read -r _ size _ _ _ start _ < <(grep '^ib_cx3 ' /proc/modules)
-echo $start >require-start
-printf '%#x' $((start + size)) >require-end
-echo 8 >stacktrace-depth
 echo 1 >min-order
-echo N >ignore-gfp-wait
-echo N >ignore-gfp-highmem
-echo 0 >verbose
 echo 1000000 >times
 echo 100 >probability
 cd /sys/bus/pci/drivers/ib_cx3
@@ -40,20 +34,39 @@ def works(lab):
             if "cx3" in line or "allocation failure" in line] == []
 
 
-@pytest.mark.lab(targets=["cx3-lts"], memory="256M", iommu=True)
+@pytest.mark.lab(**CHECKED | {"targets": ["cx3-lts", "cx3-debug"]},
+                 memory="256M")
 def test_a_small_guest(lab):
     works(lab)
 
 
 @pytest.mark.lab(targets=["cx3-lts"])
-def test_registering_most_of_memory(case):
-    case("scale", "most_of_memory", 600)
+def test_running_out_of_translations(case):
+    case("scale", "until_translations_run_out", 600)
 
 
-@pytest.mark.lab(**CHECKED)
-def test_no_free_blocks_above_a_page(lab):
-    assert int(lab.nodes[0].run(NO_LARGE_BLOCKS)) < 1000000
-    works(lab)
+@pytest.mark.lab(**CHECKED, memory="1G")
+def test_registering_most_of_memory(lab, case):
+    (node,) = lab.nodes
+    node.run("sysctl vm.nr_hugepages=260")
+    case("scale", "in_huge_pages", 520)
+    node.run("sysctl vm.nr_hugepages=0")
+    case("scale", "in_small_pages", 520)
+
+
+def without_large_blocks(iommu):
+    """An IOMMU makes up large blocks from pages, which hides the need."""
+    @pytest.mark.lab(**CHECKED | {"iommu": iommu})
+    def test(lab):
+        choose_allocations(lab.nodes[0], 8)
+        assert int(lab.nodes[0].run(NO_LARGE_BLOCKS)) < 1000000
+        works(lab)
+
+    return test
+
+
+test_no_free_blocks_above_a_page = without_large_blocks(iommu=True)
+test_no_free_blocks_and_no_iommu = without_large_blocks(iommu=False)
 
 
 def with_interrupts(expected, **settings):

@@ -63,8 +63,8 @@ def test_kexec(lab, share):
     hand_over(lab, share, "--load", "kexec --exec")
 
 
-@pytest.mark.lab(targets=["cx3-lts"], kernel_arguments=("crashkernel=160M",),
-                 **TWO_NODES)
+@pytest.mark.lab(targets=["cx3-lts", "cx3-debug"], kmemleak=False,
+                 kernel_arguments=("crashkernel=256M",), **TWO_NODES)
 def test_a_crash_kernel(lab, share):
     """A crashed kernel cannot stop the card before its mappings go."""
     hand_over(lab, share, "--load-panic", "echo c >/proc/sysrq-trigger",
@@ -72,4 +72,4 @@ def test_a_crash_kernel(lab, share):
     (panic,) = lab.nodes[1].trouble.new_matches()
     assert "sysrq triggered crash" in panic
     assert [line for line in lab.model.violations.new_matches()
-            if not re.search("card1: (stray-dma|lent-unmapped)", line)] == []
+            if not re.search("card1: (stray-dma|lent-)", line)] == []

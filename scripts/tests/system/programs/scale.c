@@ -20,17 +20,51 @@ static void expect_to_read(struct pair pair, const uint8_t *byte, uint32_t rkey)
 	require_equal(*(uint8_t *)slot, *byte);
 }
 
-/* The rounds are MiB. The same pages are registered until the translations run out. */
-static void most_of_memory(void)
+/* The rounds are MiB. */
+static uint8_t *map_rounds(int flags)
+{
+	uint8_t *bytes = mmap(NULL, rounds * MIB, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+
+	require(bytes != MAP_FAILED);
+	madvise(bytes, rounds * MIB, MADV_NOHUGEPAGE);
+	return bytes;
+}
+
+static void read_both_ends(uint8_t *bytes, size_t size)
+{
+	struct ibv_mr *region = ibv_reg_mr(far.pd, bytes, size, FULL_ACCESS);
+	struct pair pair = open_pair();
+
+	require(region);
+	bytes[0] = 0x11;
+	bytes[size - 1] = 0x22;
+	expect_to_read(pair, &bytes[0], region->rkey);
+	expect_to_read(pair, &bytes[size - 1], region->rkey);
+	require(!ibv_dereg_mr(region));
+}
+
+static void in_small_pages(void)
+{
+	read_both_ends(map_rounds(0), rounds * MIB);
+}
+
+static void in_huge_pages(void)
+{
+	const size_t margin = 12345;
+
+	read_both_ends(map_rounds(MAP_HUGETLB) + margin, rounds * MIB - 2 * margin);
+}
+
+/* The same pages are registered again and again. */
+static void until_translations_run_out(void)
 {
 	const size_t size = rounds * MIB;
-	uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint8_t *bytes = map_rounds(0);
 	struct ibv_mr *regions[MOST_REGIONS];
 	struct pair pair = open_pair();
 	int count = 0;
 
-	require(bytes != MAP_FAILED);
-	madvise(bytes, size, MADV_NOHUGEPAGE);
 	bytes[0] = 0x11;
 	bytes[size - 1] = 0x22;
 	while ((regions[count] = ibv_reg_mr(far.pd, bytes, size, FULL_ACCESS)))
@@ -88,7 +122,8 @@ static void all_cqs_fire_at_once(void)
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		CASE(most_of_memory), CASE(all_cqs_fire_at_once), {}
+		CASE(in_small_pages), CASE(in_huge_pages), CASE(until_translations_run_out),
+		CASE(all_cqs_fire_at_once), {}
 	};
 
 	return run_case(cases, argc, argv);
