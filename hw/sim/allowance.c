@@ -15,6 +15,7 @@ static const char *const names[ALLOWANCES + 1] = {
 	[ALLOW_LATE_BLUEFLAME] = "late-blueflame",
 	[ALLOW_OVERSIZED] = "oversized",
 	[ALLOW_NEGATIVE_RQ] = "negative-rq",
+	[ALLOW_LOW_XRCDS] = "low-xrcds",
 };
 
 const char *allowance_name(enum allowance allowance)

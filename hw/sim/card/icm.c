@@ -132,7 +132,7 @@ bool icm_admit_pd(struct card *card, const char *kind, u32 number, u32 pd)
 /* Domain 0 is what an object has that is in none. */
 bool icm_admit_xrcd(struct card *card, const char *kind, u32 number, u32 xrcd)
 {
-	if (!xrcd || xrcd >= card->profile->reserved_domains)
+	if (!xrcd || xrcd >= card->profile->reserved_domains || card_allows(card, ALLOW_LOW_XRCDS))
 		return true;
 	return refuse(card, false, "object-number", "%s %#x is in XRC domain %u, which is firmware's",
 		      kind, number, xrcd);

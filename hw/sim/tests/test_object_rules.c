@@ -152,6 +152,8 @@ static void firmwares_xrc_domains_are_refused(struct host *a, struct host *b)
 	assert_refused(qp_command(qp, CX3_CMD_RST2INIT_QP, 0), CX3_STATUS_BAD_PARAMETER,
 		       "object-number");
 	assert_refused(srq_hand_over(srq), CX3_STATUS_RESERVED_OBJECT, "object-number");
+	host_allow(a, ALLOW_LOW_XRCDS);
+	assert_ok(srq_hand_over(srq));
 }
 
 static void keys_have_the_proven_shapes(struct host *a, struct host *b)
