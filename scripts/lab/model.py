@@ -49,6 +49,7 @@ class Model:
     def __init__(self, root: Root, options: Options, run: Path) -> None:
         self._root = root
         self._run = in_root(run)
+        self._killed = False
         self._log = run / "logs/cx3sim.log"
         self.violations = LogWatch(self._log, BROKEN_RULE)
         if options.profile not in PROFILES:
@@ -106,13 +107,18 @@ class Model:
         return sum(port["tx_bytes"] for port in self.query("counters")
                    if port["node"].startswith("switch"))
 
+    def kill(self) -> None:
+        """Takes all cards away from the guests, without a word."""
+        self._killed = True
+        self._process.kill()
+
     def stop(self) -> list[str]:
         """Returns what was wrong with the way it ended."""
         was_running = self.running
         status = stop_process(self._process, ANSWER_SECONDS)
         if self._process.stdout:
             self._process.stdout.close()
-        if was_running and status == 0:
+        if self._killed or was_running and status == 0:
             return []
         if status == RULE_BROKEN_STATUS and BROKEN_RULE.search(
                 self._log.read_text(errors="replace")):

@@ -4,6 +4,8 @@
 import re
 from contextlib import contextmanager
 
+from traffic import EXCHANGE_PORT, address, wait_for_listener
+
 FUNCTION = "0000:01:00.0"
 DRIVER = "/sys/bus/pci/drivers/ib_cx3"
 DEVICE = "/sys/class/infiniband/mlx4_0"
@@ -51,3 +53,15 @@ def reactivate(lab, restarted):
         lab.nodes[0].run("pkill -KILL -F /run/opensm.pid || true\n"
                          "lab-sm start")
     lab.run_everywhere("lab-wait-active")
+
+
+def start_writing_to(node, peer):
+    """From the peer's card0, and until something breaks."""
+    tool = "ib_write_bw --run_infinitely --size 4096 --tx-depth 1"
+    peer.run("lab-ipoib")
+    node.run("lab-ipoib")
+    node.start(tool)
+    wait_for_listener(node, EXCHANGE_PORT)
+    peer.start(f"{tool} {address(node)}")
+    peer.run("wait-until 120 \"cx3ctl dump | jq -e 'any(.cards.card0.qps[]; "
+             ".service == \\\"RC\\\" and .sends_completed > 100)'\"")

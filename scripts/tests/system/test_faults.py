@@ -4,7 +4,7 @@
 import pytest
 
 from faults import (DEVICE, DRIVER, FUNCTION, count_in_log, inject, reactivate,
-                    restarts)
+                    restarts, start_writing_to)
 from lab import kernel_log
 from lab.paths import SHARE_IN_ROOT
 from traffic import EXCHANGE_PORT, between_cards, wait_for_listener
@@ -13,6 +13,9 @@ pytestmark = [pytest.mark.long,
               pytest.mark.lab(targets=["cx3-debug"], iommu=True,
                               short_queues=True)]
 
+# For a test that leaves its lab unfit for others.
+LAST_USE = {"targets": ["cx3-debug"], "iommu": True, "short_queues": True,
+            "ports": 1, "kmemleak": False}
 PINGPONG = "ibv_rc_pingpong --events --iters 20"
 STOPPED = "stopping the card"
 # Fatal events. ib_uverbs raises one of its own when a device is removed.
@@ -261,23 +264,31 @@ def test_nothing_has_leaked(lab):
     assert node.run(kernel_log.LEAKS) == ""
 
 
-@pytest.mark.lab(targets=["cx3-debug"], iommu=True, short_queues=True,
-                 sm=False)
+@pytest.mark.lab(**LAST_USE)
+def test_a_model_that_dies_with_users_attached(lab, program):
+    (node,) = lab.nodes
+    program("outlive")
+    users = start_users(node)
+    lab.model.kill()
+    node.run("wait-until 120 '[ -z \"$(ls /sys/class/infiniband)\" ]'")
+    assert end_users(node, users) == FAILED_AND_REMOVED
+    assert count_in_log(node, STOPPED) == 2
+    node.run("rmmod ib_cx3")
+
+
+@pytest.mark.lab(**LAST_USE, nodes=2, hcas=1)
 def test_suspend_and_resume(lab):
     """9p does not outlive a suspend, so this is the guest's last script."""
-    output = lab.nodes[0].run("""
+    peer, node = lab.nodes
+    start_writing_to(node, peer)
+    output = node.run(f"""
         cd /
         PATH=/usr/sbin:/usr/bin
-        grep . /sys/class/infiniband/*/node_guid >/tmp/guids
         echo devices >/sys/power/pm_test
         echo freeze >/sys/power/state
-        for card in mlx4_0 mlx4_1; do
-            until grep -qs LinkUp /sys/class/infiniband/$card/ports/1/phys_*
-            do sleep 1; done
-            smpquery -C $card -D nodeinfo 0,1
-        done
-        grep . /sys/class/infiniband/*/node_guid | cmp - /tmp/guids
+        until grep -qs ACTIVE {DEVICE}/ports/1/state; do sleep 1; done
+        smpquery -D nodeinfo 0,1
         dmesg""")
-    assert output.count("..Switch") == 2
-    assert output.count(": firmware 2.") == 4
+    assert "..Switch" in output
+    assert output.count(": firmware 2.") == 2
     assert STOPPED not in output

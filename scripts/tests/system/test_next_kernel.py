@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
+from faults import start_writing_to
 from lab.kernels import ensure_kernel
 from lab.logwatch import LogWatch
 from lab.root import ensure_root
-from traffic import EXCHANGE_PORT, address, wait_for_listener
 
 pytestmark = pytest.mark.long
 
@@ -43,16 +43,10 @@ def hand_over(lab, share, option, trigger, arguments=""):
     peer, node = lab.nodes
     shutil.copyfile(ensure_kernel(ensure_root(), lab.options.kernel).image,
                     share / "vmlinuz")
-    lab.run_everywhere("lab-ipoib")
     node.run(f"{MAKE_INITRAMFS}\nkexec --kexec-file-syscall {option} "
              "/share/vmlinuz --initrd /tmp/initramfs --append "
              f"\"$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) {arguments}\"")
-    tool = "ib_write_bw --run_infinitely --size 4096 --tx-depth 1"
-    node.start(tool)
-    wait_for_listener(node, EXCHANGE_PORT)
-    peer.start(f"{tool} {address(node)}")
-    peer.run("wait-until 120 \"cx3ctl dump | jq -e 'any(.cards.card0.qps[]; "
-             ".service == \\\"RC\\\" and .sends_completed > 100)'\"")
+    start_writing_to(node, peer)
     report = LogWatch(node.console, re.compile("the next kernel has an"))
     node.start(trigger)
     assert report.wait(600)
