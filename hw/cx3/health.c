@@ -11,12 +11,11 @@ static u32 error_dwords(const struct cx3_dev *dev)
 	return clamp_t(u32, dev->caps.error_dwords, 1, CX3_MAX_ERROR_DWORDS);
 }
 
-/* Returns the cause of death, or NULL. The halt waits for RCU before it resets. */
+/* Returns the cause of death, or NULL. */
 static const char *read_error_record(struct cx3_dev *dev)
 {
 	u32 record[CX3_MAX_ERROR_DWORDS], i;
 
-	guard(rcu)();
 	if (cx3_has_failed(dev))
 		return NULL;
 	record[0] = ioread32be(dev->error_buffer);
@@ -41,7 +40,6 @@ static void repeat_lost_interrupts(struct cx3_dev *dev)
 {
 	unsigned int i;
 
-	guard(rcu)();
 	for (i = 0; i < dev->eq_count && !cx3_has_failed(dev); i++) {
 		struct cx3_eq *eq = &dev->eq_array[i];
 		u32 consumer = READ_ONCE(eq->consumer);
@@ -57,11 +55,17 @@ static void check_health(struct work_struct *work)
 {
 	struct cx3_dev *dev =
 		container_of(work, struct cx3_dev, health_work.work);
-	const char *cause = read_error_record(dev);
+	const char *cause;
+
+	/* A halt waits for RCU before it resets the card. */
+	rcu_read_lock();
+	cause = read_error_record(dev);
+	if (!cause)
+		repeat_lost_interrupts(dev);
+	rcu_read_unlock();
 
 	if (cause)
 		cx3_fail(dev, cause);
-	repeat_lost_interrupts(dev);
 	if (!cx3_has_failed(dev))
 		queue_delayed_work(dev->wq, &dev->health_work,
 				   round_jiffies_relative(CX3_HEALTH_INTERVAL));
