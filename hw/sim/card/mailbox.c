@@ -207,7 +207,7 @@ GBytes *mailbox_copy(struct card *card, const struct command *command)
 	struct mailbox mailbox;
 
 	peek(card, command, &mailbox);
-	if (mailbox.items)
+	if (mailbox.layout.item)
 		return g_bytes_new(mailbox.bytes,
 				   (const u8 *)item_at(&mailbox, mailbox.items) - mailbox.bytes);
 	return g_bytes_new(mailbox.bytes, mailbox.layout.head ? mailbox.head_size : 0);

@@ -29,7 +29,7 @@ void spoil(void *data, size_t size)
 	if (!below(64))
 		for (size_t i = 0; i < size; i++)
 			bytes[i] = any_dword();
-	for (u32 left = below(4); left; left--) {
+	for (u32 left = size ? below(4) : 0; left; left--) {
 		size_t at = below(size);
 
 		bytes[at] ^= below(2) ? BIT(below(8)) : below(256);

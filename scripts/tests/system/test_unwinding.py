@@ -63,7 +63,8 @@ def holdings(lab):
 
 
 @pytest.mark.parametrize("fault, without", [
-    ("allocations", {"PD", "group", "window"}), ("commands", {"context", "PD"})],
+    ("allocations", {"PD", "group", "window"}),
+    ("commands", {"context", "PD"})],
     ids=["allocations", "commands"])
 def test_user_verbs(lab, case, fault, without):
     choose_allocations(lab.nodes[0], ANY_DEPTH)
