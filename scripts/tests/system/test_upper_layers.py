@@ -2,17 +2,15 @@
 """IPoIB, the connection manager and NVMe-oF between two guests."""
 
 import json
-from contextlib import contextmanager
 
 import pytest
 
-from traffic import (MIB, address, ping, switch_carries, verify_nvme_disk,
-                     wait_for_listener)
+from traffic import (MIB, address, overlapping_regions, ping, switch_carries,
+                     verify_nvme_disk, wait_for_listener)
 
 pytestmark = [pytest.mark.debug_too, pytest.mark.lab(nodes=2, hcas=1)]
 
 IPERF_PORT = 5201
-DMA_FILTER = "/sys/kernel/debug/dma-api/driver_filter"
 MTU = {"datagram": 2044, "connected": 65520}
 IP_AND_ICMP_HEADERS = 28
 
@@ -44,18 +42,6 @@ def test_ipoib_iperf3(lab, small, mode):
                             f"--bytes {size} --json")
         serving.finish()
     assert json.loads(report)["end"]["sum_received"]["bytes"] >= size
-
-
-@contextmanager
-def overlapping_regions(lab):
-    """The DMA checks take two regions on one page for the driver's fault."""
-    def check_only(driver):
-        if lab.options.checking_kernel:
-            lab.run_everywhere(f"echo {driver} >{DMA_FILTER}")
-
-    check_only("nobody")
-    yield
-    check_only("")
 
 
 def test_rping(lab):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from traffic import between_cards, switch_carries
+from traffic import between_cards, overlapping_regions, switch_carries
 
 
 @pytest.mark.debug_too
@@ -40,9 +40,15 @@ def test_rdma_moves_exact_bytes_and_needs_the_key(lab, program):
 
 
 @pytest.mark.parametrize("name", ["atomics", "type_1_window", "type_2_window",
-                                  "reregistration", "stale_key"])
+                                  "stale_key"])
 def test_keys(case, name):
     case("keys", name)
+
+
+def test_reregistration(lab, case):
+    """The new pages are pinned before the old ones go."""
+    with overlapping_regions(lab):
+        case("keys", "reregistration")
 
 
 @pytest.mark.parametrize("name", [

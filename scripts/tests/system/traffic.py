@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 MIB = 1 << 20
 EXCHANGE_PORT = 18515
+DMA_FILTER = "/sys/kernel/debug/dma-api/driver_filter"
 
 
 def address(node):
@@ -50,6 +51,18 @@ def switch_carries(lab, least):
     yield
     carried = lab.model.switch_bytes() - before
     assert carried >= least, f"the switch carried {carried} of {least} bytes"
+
+
+@contextmanager
+def overlapping_regions(lab):
+    """The DMA checks take two regions on one page for the driver's fault."""
+    def check_only(driver):
+        if lab.options.checking_kernel:
+            lab.run_everywhere(f"echo {driver} >{DMA_FILTER}")
+
+    check_only("nobody")
+    yield
+    check_only("")
 
 
 def ping(source, destination, size=56):
