@@ -6,6 +6,7 @@ import time
 from ..errors import LabError
 from ..root import ensure_root
 from . import kunit, lint, long_runs, model_tests, pytests, spin
+from .background import Background
 from .results import Part, Result, all_passed, summary
 
 PARTS: dict[str, Part] = {
@@ -16,6 +17,8 @@ PARTS: dict[str, Part] = {
     "kunit": kunit.run,
     "system": pytests.run_system_tests,
 }
+# They boot nothing, and no load can make them time out.
+WITHOUT_GUESTS = ("lint", "spin")
 
 
 def all_parts(seconds: int = long_runs.TORTURE_SECONDS) -> dict[str, Part]:
@@ -25,20 +28,33 @@ def all_parts(seconds: int = long_runs.TORTURE_SECONDS) -> dict[str, Part]:
 
 def run_parts(names: list[str], selection: str,
               seconds: int = long_runs.TORTURE_SECONDS) -> int:
-    results = []
-    for name in names:
-        print(f"\n== {name}", flush=True)
-        start = time.monotonic()
-        part = _run_part(all_parts(seconds)[name], selection)
-        print(f"{name}: {summary(part)} in {time.monotonic() - start:.0f} s",
-              flush=True)
-        results += [Result(f"{name}: {r.name}", r.passed) for r in part]
+    def run(chosen: list[str]) -> list[Result]:
+        return [result for name in chosen
+                for result in _announce_and_run(name, selection, seconds)]
+
+    aside = [name for name in names if name in WITHOUT_GUESTS]
+    if aside and "system" in names:
+        ensure_root()
+        with Background(lambda: run(aside)) as background:
+            results = run([name for name in names if name not in aside])
+            results += background.finish()
+    else:
+        results = run(names)
     print()
     for result in results:
         if not result.passed:
             print(f"FAILED {result.name}")
     print(summary(results))
     return 0 if all_passed(results) else 1
+
+
+def _announce_and_run(name: str, selection: str, seconds: int) -> list[Result]:
+    print(f"\n== {name}", flush=True)
+    start = time.monotonic()
+    results = _run_part(all_parts(seconds)[name], selection)
+    print(f"{name}: {summary(results)} in {time.monotonic() - start:.0f} s",
+          flush=True)
+    return [Result(f"{name}: {each.name}", each.passed) for each in results]
 
 
 def _run_part(part: Part, selection: str) -> list[Result]:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Nothing that went wrong is counted as a pass."""
 
+import os
+
 import pytest
 
 from lab.checks import suite
@@ -95,3 +97,17 @@ def test_a_log_is_reported_once_and_in_whole_lines(tmp_path):
         print("ING: late", file=log)
     assert watch.new_matches() == ["[2.0] WARNING: late"]
     assert watch.new_matches() == []
+
+
+@pytest.mark.parametrize("lint, last_line", [
+    (lambda *_: [Result("tidy", True)], "2 passed, 0 failed"),
+    (lambda *_: [Result("tidy", False)], "1 passed, 1 failed"),
+    (lambda *_: os._exit(1), "1 passed, 1 failed")])
+def test_a_part_in_the_background_counts(monkeypatch, capsys, lint, last_line):
+    monkeypatch.setattr(suite, "ensure_root", lambda: None)
+    monkeypatch.setattr(suite, "PARTS", {
+        "lint": lint, "system": lambda *_: [Result("boots", True)]})
+    suite.run_parts(["lint", "system"], "")
+    output = capsys.readouterr().out
+    assert output.index("== system") < output.index("== lint")
+    assert output.splitlines()[-1] == last_line
