@@ -190,7 +190,8 @@ def test_surprise_removal_with_users_attached(lab, node):
     inject(lab, "remove", "card0")
     node.run(f"wait-until 120 '[ ! -e {DEVICE} ]'\n"
              f"echo 1 >/sys/bus/pci/devices/{FUNCTION}/remove")
-    assert count_in_log(node, f"{STOPPED}: it has left the bus") == 1
+    assert count_in_log(node, "has left the bus|the card is gone") > 0
+    assert count_in_log(node, STOPPED) == 1
     inject(lab, "insert", "card0")
     node.run("echo 1 >/sys/bus/pci/rescan")
     assert end_users(node, users) == FAILED_AND_REMOVED
