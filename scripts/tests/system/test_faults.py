@@ -234,6 +234,8 @@ def test_a_fatal_error_under_storage_traffic(lab, node, program):
     node.run("lab-ipoib\nmodprobe nvmet-rdma use_srq=1\n"
              "lab-nvme export 10.0.0.1 16")
     disk = node.run("lab-nvme connect 10.0.0.1").strip()
+    # To drain. nvme-rdma warns if a device goes during a controller's reset.
+    node.run("lab-nvme connect 10.0.0.1 --duplicate-connect")
     users = start_users(node)
     writer = node.start(f"fio --name=load --filename={disk} --direct=1 "
                         "--rw=randrw --ioengine=libaio --iodepth=16 "
@@ -245,7 +247,7 @@ def test_a_fatal_error_under_storage_traffic(lab, node, program):
     resizer = stall(lab, "MODIFY_CQ", "LOOPBACK_DEVICE=mlx4_0 "
                     f"{program('resize')} from_every_position")
     drainer = stall(lab, "2ERR_QP",
-                    "echo 1 >/sys/class/nvme/nvme0/reset_controller")
+                    "echo 1 >/sys/class/nvme/nvme1/delete_controller")
     with restarts(node):
         inject(lab, "fatal", "card0")
     node.run("lab-nvme disconnect\npkill -F /tmp/ping || true")
