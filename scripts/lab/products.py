@@ -33,8 +33,13 @@ def model_workspace(root: Root, purpose: str) -> AbstractContextManager[Path]:
 
 
 def kbuild_command(headers: Path, sources: Path) -> list[str]:
+    """Without MO, Linux 6.13 and later would build in Debian's headers.
+
+    They do so when those are reached by another path than /usr/src.
+    """
     return ["make", f"-j{cpus()}", "-C", str(in_root(headers)),
-            f"M={in_root(sources)}", "CX3_TESTS=y", "-k"]
+            f"M={in_root(sources)}", f"MO={in_root(sources)}", "CX3_TESTS=y",
+            "-k"]
 
 
 def model_command(folder: Path) -> list[str]:
