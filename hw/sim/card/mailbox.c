@@ -168,8 +168,9 @@ static struct command_layout layout_of(const struct command *command)
 {
 	bool is_query = command->opcode == CX3_CMD_MOD_STAT_CFG &&
 			command->op_modifier != CX3_OP_CONFIG_SET;
+	bool is_ethernet = command->opcode == CX3_CMD_SET_PORT && command->op_modifier;
 
-	for (int i = 0; i < ARRAY_SIZE(layouts) && !is_query; i++)
+	for (int i = 0; i < ARRAY_SIZE(layouts) && !is_query && !is_ethernet; i++)
 		if (layouts[i].opcode == command->opcode)
 			return layouts[i];
 	return (struct command_layout) { .modifier = &plain_modifier };
