@@ -28,7 +28,8 @@ SHARE_MOUNT = "share /share 9p trans=virtio,msize=512000,cache=mmap 0 0\n"
 # A small initramfs, since guests make it anew, but with mlx4_core in it.
 INITRAMFS_FILES = {
     "conf.d/lab": "MODULES=list\nCOMPRESS=zstd\nCOMPRESSLEVEL=1\n",
-    "modules": "virtio_pci\nvirtio_blk\next4\nmlx4_core\n"}
+    # While udev loads the 9p transport, a mount finds it without a device.
+    "modules": "virtio_pci\nvirtio_blk\n9pnet_virtio\next4\nmlx4_core\n"}
 # Daemons that would only slow the boot down.
 MASKED = ("nfs-server.service", "nfs-client.target", "rpcbind.service",
           "rpcbind.socket", "opensm.service", "srp_daemon.service",
