@@ -30,8 +30,7 @@ static void spoil_commands(struct victim *victim)
 	} *input, inputs[] = {
 		{ &pair.b->cq->context, sizeof(pair.b->cq->context) },
 		{ &victim->srq->context, sizeof(victim->srq->context) },
-		{ host->tables[CX3_ICM_MPT] + (victim->remote.key >> CX3_KEY_TAG_BITS) *
-		  sizeof(struct cx3_mpt), sizeof(struct cx3_mpt) },
+		{ remote_entry(victim), sizeof(struct cx3_mpt) },
 		{ host->outbox, CX3_MAD_SIZE },
 	};
 

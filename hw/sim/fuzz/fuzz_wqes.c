@@ -21,9 +21,10 @@ static void spoil_work(struct victim *victim)
 
 static void spoil_tables(struct victim *victim)
 {
-	struct cx3_mpt *regions = (struct cx3_mpt *)victim->b->tables[CX3_ICM_MPT];
-	struct cx3_mpt *region = &regions[victim->remote.key >> CX3_KEY_TAG_BITS], good = *region;
-	__be64 *page = (__be64 *)(victim->b->tables[CX3_ICM_MTT] + be32_to_cpu(good.mtt_low));
+	struct cx3_mpt *region = remote_entry(victim), good = *region;
+	/* A spoiled translation may have let the card write to the entry. */
+	u32 offset = be32_to_cpu(good.mtt_low) % (TABLE_PAGES * CX3_PAGE_SIZE);
+	__be64 *page = (__be64 *)victim->b->tables[CX3_ICM_MTT] + offset / CX3_MTT_SIZE;
 	struct pair pair = any_pair(victim);
 	__be64 good_page = *page;
 

@@ -9,6 +9,14 @@ struct pair any_pair(struct victim *victim)
 	return victim->pairs[below(PAIRS)];
 }
 
+struct cx3_mpt *remote_entry(struct victim *victim)
+{
+	size_t size = victim->b->card->profile->tables[CX3_ICM_MPT].entry_size;
+
+	return (struct cx3_mpt *)(victim->b->tables[CX3_ICM_MPT] +
+				  (victim->remote.key >> CX3_KEY_TAG_BITS) * size);
+}
+
 static void set_up(struct victim *victim)
 {
 	static const enum cx3_service services[PAIRS] = {

@@ -23,6 +23,7 @@ typedef void victim_step(struct victim *victim);
 void victim_suffer(victim_step *step);
 
 struct pair any_pair(struct victim *victim);
+struct cx3_mpt *remote_entry(struct victim *victim);
 
 /* Writes a sound request, and posts the receives that it may need. */
 struct cx3_control_seg *write_any_work(struct victim *victim, struct pair pair);
