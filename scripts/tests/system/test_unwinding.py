@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Fails each allocation and each command in turn, in probe and in verbs."""
+"""Fails each allocation, command and reply in turn, in probe and in verbs."""
 
 import itertools
 
@@ -64,8 +64,9 @@ def holdings(lab):
 
 @pytest.mark.parametrize("fault, without", [
     ("allocations", {"PD", "group", "window"}),
-    ("commands", {"context", "PD"})],
-    ids=["allocations", "commands"])
+    ("commands", {"context", "PD"}),
+    ("replies", {"group"})],
+    ids=["allocations", "commands", "replies"])
 def test_user_verbs(lab, case, fault, without):
     choose_allocations(lab.nodes[0], ANY_DEPTH)
     before = holdings(lab)

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Each create verb, with each of its allocations or commands failing in turn. */
+/* Each create verb, with each of its allocations, commands or replies failing in turn. */
+
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "cases.h"
 #include "pinned.h"
@@ -210,6 +215,50 @@ static bool spare_commands(void)
 	return struck;
 }
 
+static int buffers_until_fault;
+
+/* The library keeps its requests and replies on the stack. */
+static bool is_buffer(const struct ib_uverbs_attr *attr)
+{
+	return attr->data - (uintptr_t)__builtin_frame_address(0) < 16 * PAGE;
+}
+
+static uintptr_t read_only_copy(const struct ib_uverbs_attr *attr)
+{
+	void *copy = memcpy(new_page(), (void *)(uintptr_t)attr->data, attr->len);
+
+	require(!mprotect(copy, PAGE, PROT_READ));
+	return (uintptr_t)copy;
+}
+
+/* Stands in for the C library's, so that libibverbs calls it. */
+int ioctl(int fd, unsigned long request, ...)
+{
+	struct ib_uverbs_ioctl_hdr *call;
+	va_list arguments;
+
+	va_start(arguments, request);
+	call = va_arg(arguments, void *);
+	va_end(arguments);
+	for (int i = 0; request == RDMA_VERBS_IOCTL && i < call->num_attrs; i++)
+		if (buffers_until_fault && is_buffer(&call->attrs[i]) && !--buffers_until_fault)
+			call->attrs[i].data = read_only_copy(&call->attrs[i]);
+	return syscall(SYS_ioctl, fd, request, call);
+}
+
+static void fail_reply(int nth)
+{
+	buffers_until_fault = nth;
+}
+
+static bool spare_replies(void)
+{
+	bool struck = !buffers_until_fault;
+
+	buffers_until_fault = 0;
+	return struck;
+}
+
 static void allocations(void)
 {
 	sweep((struct fault){ fail_allocation, spare_allocations });
@@ -220,9 +269,16 @@ static void commands(void)
 	sweep((struct fault){ fail_command, spare_commands });
 }
 
+static void replies(void)
+{
+	sweep((struct fault){ fail_reply, spare_replies });
+}
+
 int main(int argc, char **argv)
 {
-	static const struct test_case cases[] = { CASE(allocations), CASE(commands), {} };
+	static const struct test_case cases[] = {
+		CASE(allocations), CASE(commands), CASE(replies), {}
+	};
 
 	return run_case(cases, argc, argv);
 }
