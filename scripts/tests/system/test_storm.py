@@ -116,14 +116,14 @@ class Storm:
         inject(self.lab, "heal")
 
     def new_manager(self, index):
-        """It gives one of the cards a new LID."""
+        """It gives one of the cards a new LID. An empty line ends a record."""
         node = self.lab.nodes[index]
         lid = max(lid_of(each, 0) for each in self.lab.nodes) + 3
         guid = node.run(f"cut -d: -f5- {DEVICE}/ports/1/gids/0 | tr -d :")
         self.host.run(f"""
             lab-sm stop
             sed -i '/{guid.strip()}/d' /var/cache/opensm/guid2lid
-            echo 0x{guid.strip()} {lid:#06x} {lid:#06x} \\
+            printf '0x{guid.strip()} {lid:#06x} {lid:#06x}\\n\\n' \\
                 >>/var/cache/opensm/guid2lid
             lab-sm start""")
         node.run(f"wait-until 120 'grep -qx {lid:#x} {DEVICE}/ports/1/lid'")
