@@ -8,6 +8,8 @@ from .results import Part
 
 TORTURE_SECONDS = 600
 TORTURED_KERNELS = ("debug", "debug-rt", "kcsan")
+VERB_SWEEPS = ("test_user_verbs", "test_kernel_verbs",
+               "test_the_verbs_have_leaked_nothing")
 
 
 def parts(seconds: int) -> dict[str, Part]:
@@ -30,7 +32,11 @@ def parts(seconds: int) -> dict[str, Part]:
         "evidence": long_tests("test_evidence.py"),
         "faults": long_tests("test_faults.py"),
         "storm": long_tests("test_storm.py"),
-        "unwinding": long_tests("test_unwinding.py"),
+        "unwinding": long_tests(*(f"test_unwinding.py::{name}" for name in
+                                  VERB_SWEEPS)),
+        **{f"probe-{fault}":
+           long_tests(f"test_unwinding.py::test_probe[cx3-debug-{fault}]")
+           for fault in ("allocations", "dma", "commands")},
         "machines": long_tests("test_machines.py", "test_next_kernel.py"),
         "selftest": long_tests("test_selftest.py"),
         "compilers": compilers.run,

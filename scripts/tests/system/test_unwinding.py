@@ -17,6 +17,16 @@ pytestmark = [pytest.mark.long,
 ANY_DEPTH = 32
 # Takes in what the driver calls for, but not each sysfs file of ib_core's.
 SHALLOW = 7
+# Behind an IOMMU a DMA block is many pages, but has one array that lists them.
+NO_PAGES = "echo 1 >/sys/kernel/debug/fail_page_alloc/stacktrace-depth"
+ONLY_DMA_BLOCKS = f"""
+cd /sys/kernel/debug/failslab
+echo {SHALLOW + 1} >stacktrace-depth
+grep -F '[ib_cx3]' /proc/kallsyms | sort |
+    grep -A 1 -P ' cx3_area_alloc(_pages)?\\t' >/tmp/range
+echo 0x$(head -n 1 /tmp/range | cut -d' ' -f1) >require-start
+echo 0x$(tail -n 1 /tmp/range | cut -d' ' -f1) >require-end
+"""
 TIMES = "/sys/kernel/debug/fail*/times"
 BIND = f"echo {FUNCTION} >{DRIVER}/bind"
 UNBIND = f"echo {FUNCTION} >{DRIVER}/unbind"
@@ -94,14 +104,21 @@ def test_kernel_verbs(lab, fault):
     sweep(lab, fault, CREATE, check)
 
 
-@pytest.mark.parametrize("fault", [failing_allocation,
-                                   failing_command("card0")],
-                         ids=["allocations", "commands"])
-def test_probe(lab, fault):
-    """Without IPoIB, which would go on issuing commands after a probe."""
+def test_the_verbs_have_leaked_nothing(lab):
+    lab.take_down()
+    assert lab.nodes[0].run(kernel_log.LEAKS) == ""
+
+
+@pytest.mark.parametrize("fault, choice", [
+    (failing_allocation, NO_PAGES),
+    (failing_allocation, NO_PAGES + ONLY_DMA_BLOCKS),
+    (failing_command("card0"), "")], ids=["allocations", "dma", "commands"])
+def test_probe(lab, fault, choice):
+    """Without upper layers, which would go on issuing commands."""
     (node,) = lab.nodes
     choose_allocations(node, SHALLOW)
-    node.run(f"rmmod ib_ipoib\n{UNBIND}\ndmesg --clear")
+    node.run(f"{choice}\nrmmod ib_ipoib rdma_ucm rdma_cm ib_cm ib_umad\n"
+             f"{UNBIND}\ndmesg --clear")
 
     def check(failed):
         log = node.run(f"{'' if failed else UNBIND}\ndmesg --read-clear")
@@ -112,9 +129,5 @@ def test_probe(lab, fault):
         assert (card["firmware"], card["icm_pages"]) == ("boot", 0)
 
     sweep(lab, fault, BIND, check)
-    node.run(f"{BIND}\nmodprobe ib_ipoib")
-
-
-def test_nothing_has_leaked(lab):
-    lab.take_down()
-    assert lab.nodes[0].run(kernel_log.LEAKS) == ""
+    lab.is_up = False
+    assert node.run(f"lab-driver unload\n{kernel_log.LEAKS}") == ""
