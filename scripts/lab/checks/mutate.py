@@ -2,7 +2,6 @@
 """Removes one protection at a time, and expects a KUnit test to fail."""
 
 import re
-import shutil
 import tempfile
 import time
 from contextlib import ExitStack, closing
@@ -10,20 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import LabError, LabTimeout
-from ..kernels import ensure_kernel
 from ..lab import Lab
 from ..logwatch import LogWatch
 from ..node import Job
 from ..options import Options
-from ..paths import cache_dir, in_root
-from ..products import built_driver, kbuild_command
+from ..paths import cache_dir
 from ..root import Root
 from .kunit import LOAD_CORE
+from .mutants import DRIVER, Builder
 from .mutations import MUTATIONS, Mutation
 from .results import Result, parse_tap
 
 KERNEL = "debug"
-DRIVER = "hw/cx3/ib_cx3.ko"
 TEST_SECONDS = 120
 # A test that has failed may leave the kernel stuck.
 CLEAN_UP_SECONDS = 15
@@ -105,34 +102,6 @@ def _status(job: Job, limit: float) -> int | None:
         return 1
 
 
-class Builder:
-    """Builds mutants in copies of the driver's tree, with its objects."""
-
-    def __init__(self, root: Root, folder: Path) -> None:
-        self._root = root
-        self._folder = folder
-        self._kernel = ensure_kernel(root, KERNEL)
-        with built_driver(root, self._kernel) as self._tree:
-            shutil.copytree(self._tree, folder / "pristine")
-
-    def build(self, mutation: Mutation, module: str) -> None:
-        copy = self._folder / "mutant"
-        shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(self._folder / "pristine", copy,
-                        ignore=shutil.ignore_patterns("kunit"))
-        source = copy / "hw/cx3" / mutation.file
-        source.write_text(mutation.apply(source.read_text()))
-
-        # Kbuild keeps an object only at the path where it built it.
-        in_place = 'mount --bind "$1" "$2" && shift 2 && exec "$@"'
-        make = [*kbuild_command(self._kernel.headers, self._tree), DRIVER]
-        self._root.step(f"building without {mutation.name}",
-                        ["sh", "-c", in_place, "sh", in_root(copy),
-                         in_root(self._tree), *make],
-                        self._folder / "build.log")
-        (copy / DRIVER).rename(self._folder / module)
-
-
 def _judge(mutation: Mutation, builder: Builder, guest: Guest) -> Result:
     module = f"{MUTATIONS.index(mutation)}.ko"
     try:
@@ -150,7 +119,7 @@ def run(root: Root, selection: str) -> list[Result]:
     chosen = [each for each in MUTATIONS if selection in each.name]
     with (tempfile.TemporaryDirectory(dir=cache_dir()) as name,
           closing(Guest(Path(name))) as guest):
-        builder = Builder(root, Path(name))
+        builder = Builder(root, KERNEL, Path(name))
         for test in dict.fromkeys(mutation.test for mutation in chosen):
             if not guest.trial(test, f"pristine/{DRIVER}").passed:
                 raise LabError(f"{test} does not pass without a mutation")
