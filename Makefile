@@ -21,7 +21,7 @@ UNIT := $(DESTDIR)/usr/lib/systemd/system/cx3-switch.service
 UNIT_LINK := $(dir $(UNIT))sysinit.target.wants/cx3-switch.service
 
 .PHONY: modules clean headers install install-tools uninstall deb
-.PHONY: demo test test-full lint kunit mutate system-test
+.PHONY: bench demo test test-full lint kunit mutate system-test
 
 modules: headers
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
@@ -72,6 +72,9 @@ deb:
 
 demo:
 	@$(LAB) demo --driver $(DRIVER) --kernel $(KERNEL)
+
+bench:
+	@$(LAB) bench $(GROUP)
 
 test:
 	@$(LAB) check

@@ -6,11 +6,12 @@ import dataclasses
 import re
 import signal
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from types import FrameType
 
 from . import attach, demo, options, package
+from .bench import report
 from .checks import long_runs, suite
 from .errors import LAB_FAILED, LabError
 from .lab import Lab
@@ -136,17 +137,26 @@ def _deb(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _bench(arguments: argparse.Namespace) -> int:
+    report.run(arguments.groups or list(report.GROUPS), CHECKOUT / "build")
+    return 0
+
+
 def _check(arguments: argparse.Namespace) -> int:
     default = suite.all_parts() if arguments.full else suite.PARTS
     return suite.run_parts(arguments.parts or list(default), arguments.k,
                            arguments.duration)
 
 
-def _part(text: str) -> str:
-    if text not in suite.all_parts():
-        raise argparse.ArgumentTypeError(
-            f"must be one of {', '.join(suite.all_parts())}")
-    return text
+def _one_of(names: Collection[str]) -> Callable[[str], str]:
+    """argparse's own choices reject an empty list."""
+    def name(text: str) -> str:
+        if text not in names:
+            raise argparse.ArgumentTypeError(
+                f"must be one of {', '.join(names)}")
+        return text
+
+    return name
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -172,8 +182,13 @@ def make_parser() -> argparse.ArgumentParser:
     show.add_argument("--driver", choices=("cx3", "mlx4"), default="cx3")
     show.add_argument("--kernel", choices=options.KERNELS, default="lts")
     action("deb", _deb, "build the DKMS package in build/")
+    bench = action("bench", _bench, "measure the driver and the model")
+    bench.add_argument("groups", nargs="*", metavar="GROUP",
+                       type=_one_of(report.GROUPS),
+                       help=f"{', '.join(report.GROUPS)} (all)")
     check = action("check", _check, "run the project's checks and tests")
-    check.add_argument("parts", nargs="*", type=_part, metavar="PART",
+    check.add_argument("parts", nargs="*", metavar="PART",
+                       type=_one_of(suite.all_parts()),
                        help=f"{', '.join(suite.all_parts())} "
                        "(all but the long runs)")
     check.add_argument("--full", action="store_true",

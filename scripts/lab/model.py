@@ -107,6 +107,10 @@ class Model:
         return sum(port["tx_bytes"] for port in self.query("counters")
                    if port["node"].startswith("switch"))
 
+    def cpu_seconds(self) -> float:
+        times = Path(f"/proc/{self._process.pid}/schedstat").read_text()
+        return int(times.split()[0]) / 1e9
+
     def kill(self) -> None:
         """Takes all cards away from the guests, without a word."""
         self._killed = True

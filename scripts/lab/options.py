@@ -43,6 +43,8 @@ class Options:
     short_queues: bool = False
     kernel_arguments: tuple[str, ...] = ()
     accel: str = "tcg"
+    # The time-stamp counter counts instructions. It needs a single CPU.
+    count_instructions: bool = False
     share: Path | None = None
     logs: Path | None = None
     timeout: float = 600

@@ -63,6 +63,8 @@ class Machine:
             # Leaves PCI Express error reporting and hot plug to the kernel.
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
         ]
+        if options.count_instructions:
+            arguments += ["-icount", "shift=0"]
         if options.iommu:
             arguments += ["-device",
                           "intel-iommu,caching-mode=on,intremap=off"]

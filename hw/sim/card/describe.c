@@ -19,6 +19,7 @@ static void describe_eq(struct json_object *object, void *item)
 
 	add_number(object, "number", eq->number);
 	add_number(object, "size", eq->ring.size);
+	add_number(object, "entry_size", eq->ring.stride);
 	add_number(object, "producer", eq->producer);
 	add_number(object, "consumer", eq->consumer);
 	add_number(object, "armed", eq->state != CX3_EQ_FIRED);

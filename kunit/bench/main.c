@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Loading the module runs cases on the first card, and logs their counts. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include "bench.h"
+
+#define MOST_CASES	16
+#define MESSAGE_SIZE	64
+
+static char *names[MOST_CASES];
+static int name_count;
+module_param_array_named(cases, names, charp, &name_count, 0444);
+MODULE_PARM_DESC(cases, "The cases to run");
+
+static unsigned int idle_qps;
+module_param(idle_qps, uint, 0444);
+MODULE_PARM_DESC(idle_qps, "How many other QPs exist meanwhile");
+
+/* What every case starts from. */
+static struct bench common;
+
+static const struct bench_case *find_case(const char *name)
+{
+	static const struct bench_case *const lists[] = {
+		post_cases, poll_cases, control_cases, floor_cases,
+	};
+	const struct bench_case *each;
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(lists); i++)
+		for (each = lists[i]; each->name; each++)
+			if (!strcmp(each->name, name))
+				return each;
+	return NULL;
+}
+
+static int run_round(struct bench *bench, const struct bench_case *chosen, u64 *count)
+{
+	int err = chosen->before ? chosen->before(bench) : 0;
+
+	if (err)
+		return err;
+	*count = count_work(bench, chosen);
+	err = chosen->after ? chosen->after(bench) : 0;
+	return err ?: *count ? 0 : -ETIMEDOUT;
+}
+
+/* The first half of the rounds takes the rings past their first lap. */
+static int run_rounds(struct bench *bench, const struct bench_case *chosen)
+{
+	unsigned int rounds = chosen->rounds ?: BENCH_DEPTH, i;
+	u64 count;
+	int err;
+
+	for (i = 0; i < 2 * rounds; i++) {
+		err = run_round(bench, chosen, &count);
+		if (err)
+			return err;
+		if (i >= rounds)
+			pr_debug("%s instructions %llu\n", chosen->name, count);
+	}
+	if (chosen->method == BENCH_SLEEPING)
+		return 0;
+
+	err = steps_start();
+	if (err)
+		return err;
+	err = run_round(bench, chosen, &count);
+	steps_report(chosen->name);
+	return err;
+}
+
+static int run_case(const char *name)
+{
+	const struct bench_case *chosen = find_case(name);
+	static struct bench bench;
+	int err = chosen ? 0 : -ENOENT;
+
+	bench = common;
+	if (!err && chosen->set_up)
+		err = chosen->set_up(&bench);
+	if (!err)
+		err = count_start(&bench, chosen->method);
+	if (!err)
+		err = run_rounds(&bench, chosen);
+	count_stop();
+	bench_close(&bench);
+	if (err)
+		pr_err("%s failed: %pe\n", name, ERR_PTR(err));
+	return err;
+}
+
+static int run_among_idle_qps(void)
+{
+	struct ib_qp **qps = kvcalloc(idle_qps + 1, sizeof(*qps), GFP_KERNEL);
+	static struct bench idle;
+	int err, i;
+
+	if (!qps)
+		return -ENOMEM;
+	idle = common;
+	err = bench_open_cqs(&idle);
+	for (i = 0; !err && i < idle_qps; i++) {
+		qps[i] = bench_create_qp(&idle, (struct ib_qp_init_attr) { .qp_type = IB_QPT_RC });
+		err = PTR_ERR_OR_ZERO(qps[i]);
+		cond_resched();
+	}
+	for (i = 0; !err && i < name_count; i++)
+		err = run_case(names[i]);
+	for (i = 0; !IS_ERR_OR_NULL(qps[i]); i++) {
+		ib_destroy_qp(qps[i]);
+		cond_resched();
+	}
+	bench_close(&idle);
+	kvfree(qps);
+	return err;
+}
+
+static int run_with_buffer(struct ib_pd *pd)
+{
+	static struct ib_sge whole;
+	dma_addr_t dma;
+	void *buffer;
+	int err;
+
+	buffer = dma_alloc_coherent(pd->device->dma_device, PAGE_SIZE, &dma, GFP_KERNEL);
+	if (!buffer)
+		return -ENOMEM;
+	whole = (struct ib_sge) { dma, PAGE_SIZE, pd->local_dma_lkey };
+	common.pd = pd;
+	common.sge = (struct ib_sge) { dma, MESSAGE_SIZE, pd->local_dma_lkey };
+	common.recv = (struct ib_recv_wr) { .sg_list = &whole, .num_sge = 1 };
+	common.send = (struct ib_send_wr) {
+		.opcode = IB_WR_SEND,
+		.send_flags = IB_SEND_SIGNALED,
+		.sg_list = &common.sge,
+		.num_sge = 1,
+	};
+	err = run_among_idle_qps();
+	dma_free_coherent(pd->device->dma_device, PAGE_SIZE, buffer, dma);
+	return err;
+}
+
+static int run_on(struct ib_device *device)
+{
+	struct ib_port_attr port;
+	struct ib_pd *pd;
+	int err;
+
+	err = ib_query_port(device, BENCH_PORT, &port);
+	if (err || port.state != IB_PORT_ACTIVE)
+		return err ?: -ENETDOWN;
+	common.lid = port.lid;
+	pd = ib_alloc_pd(device, 0);
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	err = run_with_buffer(pd);
+	ib_dealloc_pd(pd);
+	return err;
+}
+
+static int outcome = -ENODEV;
+
+static int add_device(struct ib_device *device)
+{
+	if (outcome == -ENODEV)
+		outcome = run_on(device);
+	return 0;
+}
+
+static int __init bench_init(void)
+{
+	static struct ib_client client = { .name = KBUILD_MODNAME, .add = add_device };
+	int err = ib_register_client(&client);
+
+	if (err)
+		return err;
+	ib_unregister_client(&client);
+	return outcome;
+}
+
+static void __exit bench_exit(void)
+{
+}
+
+module_init(bench_init);
+module_exit(bench_exit);
+
+MODULE_DESCRIPTION("Counts the instructions of kernel verbs");
+MODULE_LICENSE("Dual BSD/GPL");

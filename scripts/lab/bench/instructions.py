@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Counts the instructions of verbs, with cx3_bench.ko."""
+
+import re
+import statistics
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..checks.mutants import Builder
+from ..checks.mutations import Mutation
+from ..lab import Lab
+from ..options import Options
+from ..paths import cache_dir
+from ..root import ensure_root
+from .figure import DRIVERS, Figure, Figures
+from .load import SETTLE, meminfo
+
+UNIT = "instructions"
+EXACT = ("post_send", "post_send_ud", "post_reg_send", "post_recv",
+         "poll_one", "poll_batch", "poll_mixed", "interrupt")
+SCALED = ("post_send", "poll_one", "create_qp", "destroy_qp")
+FEW_QPS, MIXED_QPS, MANY_QPS = 100, 10_000, 50_000
+CASE_SECONDS = 1800
+# On one CPU the kernel would otherwise patch its lock prefixes out.
+KERNEL_ARGUMENTS = ("noreplace-smp", "transparent_hugepage=never")
+NO_RESIZE = Mutation("resize", "", "poll.c", {
+    "(kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED":
+    "(kind & CX3_CQE_OPCODE) == CX3_CQE_ERROR",
+    "if (cx3_cqe_is_marker(cqe))": "if (false)"})
+
+
+@dataclass
+class Count:
+    rounds: list[int] = field(default_factory=list)
+    # Of one round: locked operations, barriers and register accesses.
+    kinds: dict[str, int] = field(default_factory=dict)
+    functions: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def instructions(self) -> int:
+        return statistics.median_high(self.rounds)
+
+
+def parse_counts(log: str) -> dict[str, Count]:
+    counts: dict[str, Count] = {}
+    for name, kind, value in re.findall(r"cx3_bench: (\w+) (\w+) ([\w.]+)",
+                                        log):
+        count = counts.setdefault(name, Count())
+        if kind == "instructions":
+            count.rounds.append(int(value))
+        elif kind == "step":
+            count.functions[value] += 1
+        else:
+            count.kinds[kind] = int(value)
+    return counts
+
+
+@contextmanager
+def counting_lab(share: Path | None = None) -> Iterator[Lab]:
+    options = Options(driver="cx3", cpus=1, memory="2G", hcas=1, ports=2,
+                      count_instructions=True, share=share, short_queues=True,
+                      kernel_arguments=KERNEL_ARGUMENTS)
+    with Lab(options, load_driver=False) as lab:
+        yield lab
+
+
+@contextmanager
+def quiet_fabric(lab: Lab, driver: str) -> Iterator[None]:
+    """The port stays ACTIVE without opensm, and nothing else interrupts."""
+    lab.bring_up(driver=driver)
+    lab.nodes[0].run("rmmod ib_ipoib\nlab-sm stop")
+    yield
+    lab.nodes[0].run(f"lab-driver unload {driver}")
+
+
+def count(lab: Lab, cases: Sequence[str], qps: int = 0) -> dict[str, Count]:
+    return parse_counts(lab.nodes[0].run(
+        f"dmesg --clear\nmodprobe cx3_bench dyndbg cases={','.join(cases)} "
+        f"idle_qps={qps} || {{ dmesg | tail >&2; exit 1; }}\n"
+        "rmmod cx3_bench\ndmesg --notime", CASE_SECONDS))
+
+
+def count_exact_cases(lab: Lab) -> dict[str, Count]:
+    counts = count(lab, [name for name in EXACT if name != "poll_mixed"])
+    counts |= count(lab, ["poll_mixed"], MIXED_QPS)
+    return {name: counts[name] for name in EXACT}
+
+
+def _compare(ours: Count, peer: Count) -> Figure:
+    details: dict[str, object] = {
+        kind: {"ours": number, "peer": peer.kinds[kind]}
+        for kind, number in ours.kinds.items()}
+    if ours.functions:
+        details["profile"] = {"ours": ours.functions, "peer": peer.functions}
+    return Figure(ours.instructions, peer.instructions, UNIT, details=details)
+
+
+def against_mlx4() -> Figures:
+    counts = []
+    with counting_lab() as lab:
+        for driver in DRIVERS:
+            with quiet_fabric(lab, driver):
+                counts.append(count_exact_cases(lab) | count(lab, ["reg_mr"]))
+    ours, peer = counts
+    return {name: _compare(ours[name], peer[name]) for name in ours}
+
+
+def _at_scale(lab: Lab) -> Figures:
+    """The peer is ib_cx3 itself, with few QPs."""
+    def free_kib() -> int:
+        lab.nodes[0].run(SETTLE)
+        return meminfo(lab, "MemFree")
+
+    few = count(lab, SCALED, FEW_QPS)
+    before = free_kib()
+    many = count(lab, SCALED, MANY_QPS)
+    return {f"scale_{name}": _compare(many[name], few[name])
+            for name in SCALED} | {
+        "scale_free_memory": Figure(free_kib(), before, "KiB", True)}
+
+
+def against_itself() -> Figures:
+    with tempfile.TemporaryDirectory(dir=cache_dir()) as name:
+        Builder(ensure_root(), "lts", Path(name)).build(NO_RESIZE, "plain.ko")
+        with counting_lab(Path(name)) as lab:
+            with quiet_fabric(lab, "cx3"):
+                usual = count(lab, ["post_send", "poll_one", "poll_batch",
+                                    "post_floor", "poll_floor"])
+                figures = _at_scale(lab)
+            lab.nodes[0].run("insmod plain.ko")
+            with quiet_fabric(lab, "cx3"):
+                plain = count(lab, ["poll_batch"])
+    return figures | {
+        "post_floor": _compare(usual["post_send"], usual["post_floor"]),
+        "poll_floor": _compare(usual["poll_one"], usual["poll_floor"]),
+        "poll_without_resize": _compare(usual["poll_batch"],
+                                        plain["poll_batch"])}

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Times perftest on the model and on Soft-RoCE, in one guest."""
+
+import json
+import statistics
+import time
+from dataclasses import dataclass
+
+from ..lab import Lab
+from ..options import Options
+from .figure import Figure, Figures
+
+RUNS = 5
+IDLE_SECONDS = 20
+# The client's device and the server's.
+CARDS = ("mlx4_0", "mlx4_1")
+SOFT_ROCE = ("rxe0", "rxe0")
+ADD_SOFT_ROCE = """
+modprobe -a dummy rdma_rxe
+ip link add soft mtu 9000 type dummy
+ip address add 192.0.2.1/24 dev soft
+ip link set soft up
+rdma link add rxe0 type rxe netdev soft
+"""
+RUN_PAIR = """
+{tool} -d {server} >/dev/null &
+wait-until 60 'ss -Hltn sport = 18515 | grep -q .'
+{tool} -d {client} --out_json --out_json_file /tmp/result localhost >&2
+wait $!
+cat /tmp/result
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    tool: str
+    # Enough for a second or two, on the model and on Soft-RoCE.
+    iterations: tuple[int, int]
+    result: str
+    unit: str
+    scale: float = 1
+
+
+WORKLOADS = {
+    "sim_write_bw": Workload("ib_write_bw -s 65536", (30_000, 1000),
+                             "BW_average", "MiB/s"),
+    "sim_msg_rate": Workload("ib_send_bw -s 64", (150_000, 20_000),
+                             "MsgRate", "messages/s", 1e6),
+    "sim_latency": Workload("ib_send_lat -s 64", (5000, 5000),
+                            "t_typical", "us"),
+}
+
+
+def _run(lab: Lab, work: Workload, devices: tuple[str, str],
+         iterations: int) -> float:
+    peak = " --noPeak" * ("_bw" in work.tool)
+    tool = f"{work.tool} --mtu 4096 --CPU-freq --iters {iterations}{peak}"
+    output = lab.nodes[0].run(RUN_PAIR.format(tool=tool, client=devices[0],
+                                              server=devices[1]))
+    return float(json.loads(output)["results"][work.result]) * work.scale
+
+
+def _measure(lab: Lab, work: Workload) -> Figure:
+    """The two take turns, so that a busy spell of the host slows both."""
+    ours, peer = zip(*([_run(lab, work, *side) for side in
+                        zip((CARDS, SOFT_ROCE), work.iterations)]
+                       for _ in range(RUNS)))
+    return Figure(statistics.median(ours), statistics.median(peer), work.unit,
+                  work.unit.endswith("/s"),
+                  {"runs": {"ours": ours, "peer": peer}})
+
+
+def _idle_share(lab: Lab) -> Figure:
+    before = lab.model.cpu_seconds()
+    time.sleep(IDLE_SECONDS)
+    used = lab.model.cpu_seconds() - before
+    return Figure(100 * used / IDLE_SECONDS, 100, "% of a core")
+
+
+def against_soft_roce() -> Figures:
+    with Lab(Options()) as lab:
+        lab.nodes[0].run(ADD_SOFT_ROCE)
+        return {name: _measure(lab, work) for name, work
+                in WORKLOADS.items()} | {"sim_idle": _idle_share(lab)}
