@@ -93,11 +93,13 @@ static void scatter_lists_end_with_a_terminator(struct kunit *test)
 		CX3_EXPECT_DWORDS(test, post_and_use(qp, sges, queue->sges),
 				  CX3_TEST_DATA(1), CX3_TEST_DATA(2), CX3_TEST_DATA(3));
 	CX3_EXPECT_DWORDS(test, post_and_use(qp, sges, 0), TERMINATOR);
+	CX3_EXPECT_DWORDS(test, post_and_use(qp, sges, 1), CX3_TEST_DATA(1), TERMINATOR);
 	sges[1].length = 0;
 	sges[2].length = SZ_2G;
 	CX3_EXPECT_DWORDS(test, post_and_use(qp, sges, 3),
 			  CX3_TEST_DATA(1), CX3_TEST_DATA(0), TERMINATOR);
 	CX3_EXPECT_DWORDS(test, post_and_use(qp, sges + 1, 1), TERMINATOR);
+	CX3_EXPECT_DWORDS(test, post_and_use(qp, sges + 2, 1), CX3_TEST_DATA(0), TERMINATOR);
 }
 
 static void a_refusal_names_the_first_unposted_request(struct kunit *test)
@@ -127,6 +129,7 @@ static void a_refusal_names_the_first_unposted_request(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, cx3_card_receive(card, qp), 0);
 	KUNIT_EXPECT_EQ(test, cx3_card_receive(card, qp), -ENODATA);
 	KUNIT_EXPECT_EQ(test, post(qp, bad, NULL), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, cx3_test_post_recv(qp, 1), -ENOMEM);
 	cx3_test_expect_wcs(card, qp->recv_cq, qp, 0, queue->capacity);
 	KUNIT_EXPECT_EQ(test, post(qp, bad, NULL), 0);
 }

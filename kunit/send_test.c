@@ -113,7 +113,7 @@ static void *post(struct ib_qp *qp, const struct request *request)
 	return wqe;
 }
 
-/* @bad goes second in a list, and then first. */
+/* @bad goes second in a list, then first, and then alone. */
 static void expect_refusal(struct ib_qp *qp, struct request *bad,
 			   struct ib_ah *ah, int err)
 {
@@ -130,6 +130,8 @@ static void expect_refusal(struct ib_qp *qp, struct request *bad,
 	KUNIT_EXPECT_NE(test, cx3_card_take_send_doorbell(card), 0);
 	KUNIT_EXPECT_EQ(test, cx3_card_send(card, qp), 0);
 
+	KUNIT_EXPECT_EQ(test, ib_post_send(qp, &bad->wr, NULL), err);
+	bad->wr.next = NULL;
 	KUNIT_EXPECT_EQ(test, ib_post_send(qp, &bad->wr, NULL), err);
 	KUNIT_EXPECT_EQ(test, cx3_card_take_send_doorbell(card), 0);
 	KUNIT_EXPECT_EQ(test, cx3_card_send(card, qp), -ENODATA);
@@ -207,6 +209,8 @@ static void flags_are_encoded(struct kunit *test)
 	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0a, 3, 0, 0, DATA, CX3_TEST_DATA(0));
 	request->wr.num_sge = 1;
 	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0a, 1);
+	request->sges[0].length = SZ_2G;
+	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0a, 2, 0, 0, CX3_TEST_DATA(0));
 	request->wr.num_sge = 0;
 	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0a, 1);
 }
@@ -237,12 +241,54 @@ static void memory_requests_are_encoded(struct kunit *test)
 	sg_dma_address(&sg) = 0x70000100;
 	sg_dma_len(&sg) = SZ_8K;
 	KUNIT_ASSERT_EQ(test, ib_map_mr_sg(mr, &sg, 1, NULL, SZ_8K), 1);
-	request->wr.next = NULL;
 	list = to_cx3_mr(mr)->page_list.dma;
 	CX3_EXPECT_DWORDS(test, post(qp, request), 0x19, 4, 0x80, 0,
 			  0x58000000, 0x12345678, upper_32_bits(list), lower_32_bits(list),
 			  0, 0x70000100, 0, SZ_8K, 0, 13, 0, 0);
 	CX3_EXPECT_DWORDS(test, cx3_card_memory(card, list), 0, 0x70000001, 0, 0x70002001);
+}
+
+static void page_lists_take_what_fits(struct kunit *test)
+{
+	static const struct {
+		u32 pieces[3][2];
+		unsigned int offset;
+		int taken;
+		u64 start, length;
+		u32 pages[4];
+	} rows[] = {
+		{ { { 0x5000, 0x1000 }, { 0x8000, 0x2000 }, { 0x3000, 0x1000 } },
+		  0, 3, 0x5000, 0x4000, { 0x5000, 0x8000, 0x9000, 0x3000 } },
+		{ { { 0x5000, 0x1000 }, { 0x8000, 0x2000 }, { 0x3000, 0x1000 } },
+		  0x10, 3, 0x5010, 0x3ff0, { 0x5000, 0x8000, 0x9000, 0x3000 } },
+		/* One page too many, and then a gap. */
+		{ { { 0x5000, 0x2000 }, { 0x8000, 0x2000 }, { 0x3000, 0x1000 } },
+		  0, 2, 0x5000, 0x4000, { 0x5000, 0x6000, 0x8000, 0x9000 } },
+		{ { { 0x5000, 0x1000 }, { 0x8000, 0x0800 }, { 0x3000, 0x1000 } },
+		  0, 2, 0x5000, 0x1800, { 0x5000, 0x8000 } },
+	}, *row;
+	struct cx3_card *card = cx3_card_reuse(test, NULL);
+	struct ib_mr *mr = ib_alloc_mr(card->pd, IB_MR_TYPE_MEM_REG, 4);
+	struct scatterlist sg[3];
+	int i;
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, mr);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, deregister, mr), 0);
+	sg_init_table(sg, ARRAY_SIZE(sg));
+	for (row = rows; row < rows + ARRAY_SIZE(rows); row++) {
+		const __be64 *list = to_cx3_mr(mr)->page_list.cpu;
+		unsigned int offset = row->offset;
+
+		for (i = 0; i < ARRAY_SIZE(sg); i++) {
+			sg_dma_address(&sg[i]) = row->pieces[i][0];
+			sg_dma_len(&sg[i]) = row->pieces[i][1];
+		}
+		KUNIT_EXPECT_EQ(test, ib_map_mr_sg(mr, sg, 3, &offset, SZ_4K), row->taken);
+		KUNIT_EXPECT_EQ(test, mr->iova, row->start);
+		KUNIT_EXPECT_EQ(test, mr->length, row->length);
+		for (i = 0; i < ARRAY_SIZE(row->pages) && row->pages[i]; i++)
+			KUNIT_EXPECT_EQ(test, be64_to_cpu(list[i]), row->pages[i] | 1);
+	}
 }
 
 static void datagrams_are_encoded(struct kunit *test)
@@ -254,8 +300,9 @@ static void datagrams_are_encoded(struct kunit *test)
 	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0a, 5, 0, 0,
 			  0x01000000 | cx3_pd_number(card->pd), 0x00031234, 0, 0x50000000,
 			  0, 0, 0, 0, 0xabcdef, 0x80001111, 0, 0, DATA);
-	request->wr.opcode = IB_WR_SEND_WITH_IMM;
 	request->wr.send_flags = IB_SEND_IP_CSUM;
+	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0a, 5, 0x30, 0);
+	request->wr.opcode = IB_WR_SEND_WITH_IMM;
 	CX3_EXPECT_DWORDS(test, post(qp, request), 0x0b, 5, 0x30, IMMEDIATE);
 }
 
@@ -394,6 +441,8 @@ static void bad_requests_are_named(struct kunit *test)
 	expect_refusal(ud, make_request(test, IB_WR_RDMA_WRITE, NULL), ah,
 		       -EOPNOTSUPP);
 	request = make_request(test, IB_WR_SEND, ah);
+	KUNIT_EXPECT_EQ(test, ib_post_send(make_qp(card, IB_QPT_UD, 0, 0), &request->wr, NULL),
+			-EINVAL);
 	request->ud.ah = NULL;
 	expect_refusal(ud, request, ah, -EINVAL);
 }
@@ -421,6 +470,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(connected_opcodes_are_encoded),
 	KUNIT_CASE(flags_are_encoded),
 	KUNIT_CASE(memory_requests_are_encoded),
+	KUNIT_CASE(page_lists_take_what_fits),
 	KUNIT_CASE(datagrams_are_encoded),
 	KUNIT_CASE(large_sends_carry_their_headers),
 	KUNIT_CASE(the_prefetch_meets_only_stamps),

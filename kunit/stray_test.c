@@ -73,6 +73,20 @@ static void completion_on_the_wrong_cq(struct kunit *test)
 	expect_skipped(card, bystander, busy_qp(card, other, cq)->qp_num);
 }
 
+/* The receive before it shows a loan, but not the one that a send needs. */
+static void completion_for_the_wrong_queue(struct kunit *test)
+{
+	struct cx3_card *card = cx3_card_reuse(test, NULL);
+	struct ib_cq *cq = cx3_test_cq(card, 15);
+	struct ib_qp *qp = busy_qp(card, cx3_test_cq(card, 15), cq);
+
+	KUNIT_ASSERT_EQ(test, cx3_test_post_recv(qp, 1), 0);
+	KUNIT_ASSERT_EQ(test, cx3_card_receive(card, qp), 0);
+	write_send_cqe(card, cq, qp->qp_num);
+	KUNIT_EXPECT_EQ(test, cx3_step_poll(cx3_poll_of(card, cq, CX3_BATCH)), 1);
+	KUNIT_EXPECT_EQ(test, cx3_strays(card), 1);
+}
+
 static void completion_after_a_reset(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_reuse(test, NULL);
@@ -168,6 +182,7 @@ static void event_for_a_cq_never_armed(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(completion_for_no_qp),
 	KUNIT_CASE(completion_on_the_wrong_cq),
+	KUNIT_CASE(completion_for_the_wrong_queue),
 	KUNIT_CASE(completion_after_a_reset),
 	KUNIT_CASE(events_for_no_object),
 	KUNIT_CASE(events_for_a_half_made_cq),

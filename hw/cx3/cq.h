@@ -78,17 +78,24 @@ static inline struct cx3_cq_record *cx3_cq_record(const struct cx3_cq *cq)
 	return cq->record.block.cpu;
 }
 
+/* Whether the card has written entry number @n, which belongs in @slot. */
+static inline bool cx3_cq_has_entry(const struct cx3_cq *cq, u32 n,
+				    const struct cx3_cqe *slot)
+{
+	if (!!(READ_ONCE(slot->flags) & CX3_CQE_OWNER) !=
+	    cx3_ring_lap(&cq->ring.slots, n))
+		return false;
+	/* Pairs with the card, which writes the owner bit last. */
+	dma_rmb();
+	return true;
+}
+
 /* Entry number @n, if the card has written it. */
 static inline struct cx3_cqe *cx3_cq_entry(const struct cx3_cq *cq, u32 n)
 {
-	struct cx3_cqe *cqe = cx3_ring_slot(&cq->ring.slots, n);
+	struct cx3_cqe *slot = cx3_ring_slot(&cq->ring.slots, n);
 
-	if (!!(READ_ONCE(cqe->flags) & CX3_CQE_OWNER) !=
-	    cx3_ring_lap(&cq->ring.slots, n))
-		return NULL;
-	/* Pairs with the card, which writes the owner bit last. */
-	dma_rmb();
-	return cqe;
+	return cx3_cq_has_entry(cq, n, slot) ? slot : NULL;
 }
 
 static inline bool cx3_cqe_is_marker(const struct cx3_cqe *cqe)

@@ -233,10 +233,43 @@ static int list_page(struct ib_mr *ibmr, u64 address)
 	return 0;
 }
 
+/* Block I/O is mostly whole pages, which need none of ib_sg_to_pages()'s cases. */
+static bool list_whole_pages(struct cx3_mr *mr, struct scatterlist *list,
+			     int count)
+{
+	__be64 *first = mr->page_list.cpu, *next = first;
+	const __be64 *end = first + mr->max_pages;
+	u32 page_size = mr->ibmr.page_size;
+	struct scatterlist *sg;
+	int i;
+
+	for_each_sg(list, sg, count, i) {
+		u64 address = sg_dma_address(sg);
+		u32 left = sg_dma_len(sg);
+
+		if (!left || !IS_ALIGNED(address | left, page_size))
+			return false;
+		do {
+			if (next == end)
+				return false;
+			*next++ = cpu_to_be64(address | CX3_MTT_PRESENT);
+			address += page_size;
+		} while (left -= page_size);
+	}
+	mr->pages = next - first;
+	mr->ibmr.iova = sg_dma_address(list);
+	mr->ibmr.length = (u64)mr->pages * page_size;
+	return true;
+}
+
 static int cx3_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
 			 unsigned int *offset)
 {
-	to_cx3_mr(ibmr)->pages = 0;
+	struct cx3_mr *mr = to_cx3_mr(ibmr);
+
+	if (count > 0 && !(offset && *offset) && list_whole_pages(mr, sg, count))
+		return count;
+	mr->pages = 0;
 	return ib_sg_to_pages(ibmr, sg, count, offset, list_page);
 }
 

@@ -6,6 +6,14 @@
 /* The marker and the error opcode differ in one bit, so one test finds both. */
 #define CX3_UNUSUAL_MASK	(CX3_CQE_OPCODE & ~(CX3_CQE_RESIZED ^ CX3_CQE_ERROR))
 
+/* The QP of a poll's last entry. Its loan holds until the CQ is unlocked. */
+struct last_qp {
+	u64 key;
+	struct cx3_qp *qp;
+};
+
+#define CX3_NO_LAST_QP		((struct last_qp) { .key = U64_MAX })
+
 static const u8 send_opcodes[CX3_WQE_OPCODES] = {
 	[CX3_WQE_WRITE]		= IB_WC_RDMA_WRITE,
 	[CX3_WQE_WRITE_IMM]	= IB_WC_RDMA_WRITE,
@@ -54,29 +62,45 @@ static __always_inline bool retire_wqes(struct cx3_queue *queue, u32 skipped,
 	if (unlikely(skipped >= smp_load_acquire(&queue->head) - tail))
 		return false;
 	*wr_id = queue->wr_ids[cx3_ring_index(&queue->ring, tail + skipped)];
-	/* Pairs with the acquire in cx3_queue_refusal(). */
+	/* Pairs with the acquire in cx3_queue_has_room(). */
 	smp_store_release(&queue->tail, tail + skipped + 1);
 	return true;
 }
 
-/* Finds whose request an entry completes. False if it is nobody's. */
-static __always_inline bool claim_request(struct cx3_cq *cq,
-					  const struct cx3_cqe *cqe,
-					  bool is_send, struct ib_wc *wc)
+static __always_inline bool borrow_qp(struct cx3_cq *cq,
+				      const struct cx3_cqe *cqe, bool is_send,
+				      struct last_qp *last)
 {
 	struct cx3_dev *dev = to_cx3_dev(cq->ibcq.device);
+	/* A send and a receive need different loans. */
+	u64 key = (u64)is_send << 32 | (__force u32)cqe->qpn;
 	struct cx3_object *object;
-	struct cx3_qp *qp;
 
 	lockdep_assert_held(&cq->lock);
+	if (likely(key == last->key))
+		return true;
 	object = cx3_table_borrow(&dev->qps,
 				  be32_get_bits(cqe->qpn, CX3_24_BITS),
 				  is_send ? CX3_LOAN_SEND : CX3_LOAN_RECV, cq);
 	if (unlikely(!object))
 		return false;
 	cx3_pause(dev, CX3_PAUSE_POLL);
+	last->key = key;
+	last->qp = container_of(object, struct cx3_qp, object);
+	return true;
+}
 
-	qp = container_of(object, struct cx3_qp, object);
+/* Finds whose request an entry completes. False if it is nobody's. */
+static __always_inline bool claim_request(struct cx3_cq *cq,
+					  const struct cx3_cqe *cqe,
+					  bool is_send, struct last_qp *last,
+					  struct ib_wc *wc)
+{
+	struct cx3_qp *qp;
+
+	if (!borrow_qp(cq, cqe, is_send, last))
+		return false;
+	qp = last->qp;
 	wc->qp = &qp->ibqp;
 	if (is_send)
 		return retire_wqes(&qp->sq,
@@ -122,6 +146,7 @@ static __always_inline void read_datagram(const struct cx3_cqe *cqe,
 }
 
 static __always_inline void read_receive(const struct cx3_cqe *cqe, u8 opcode,
+					 const struct cx3_qp *qp,
 					 struct ib_wc *wc)
 {
 	wc->opcode = IB_WC_RECV;
@@ -136,30 +161,8 @@ static __always_inline void read_receive(const struct cx3_cqe *cqe, u8 opcode,
 		if (opcode == CX3_CQE_GOT_WRITE_IMM)
 			wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
 	}
-	if (to_cx3_qp(wc->qp)->service >= CX3_SERVICE_UD)
+	if (qp->service >= CX3_SERVICE_UD)
 		read_datagram(cqe, wc);
-}
-
-static __always_inline bool read_success(struct cx3_cq *cq,
-					 const struct cx3_cqe *cqe, u8 flags,
-					 struct ib_wc *wc)
-{
-	u8 opcode = flags & CX3_CQE_OPCODE;
-
-	if (flags & CX3_CQE_IS_SEND) {
-		if (!claim_request(cq, cqe, true, wc))
-			return false;
-		wc->opcode = send_opcodes[opcode];
-		wc->wc_flags = 0;
-	} else {
-		if (!claim_request(cq, cqe, false, wc))
-			return false;
-		read_receive(cqe, opcode, wc);
-	}
-	wc->status = IB_WC_SUCCESS;
-	wc->vendor_err = 0;
-	wc->byte_len = be32_to_cpu(cqe->byte_count);
-	return true;
 }
 
 static noinline __cold void report_stray(struct cx3_cq *cq,
@@ -169,11 +172,38 @@ static noinline __cold void report_stray(struct cx3_cq *cq,
 			 be32_get_bits(cqe->qpn, CX3_24_BITS));
 }
 
+static __always_inline bool read_success(struct cx3_cq *cq,
+					 const struct cx3_cqe *cqe, u8 flags,
+					 struct last_qp *last, struct ib_wc *wc)
+{
+	u8 opcode = flags & CX3_CQE_OPCODE;
+
+	if (flags & CX3_CQE_IS_SEND) {
+		if (!claim_request(cq, cqe, true, last, wc))
+			goto stray;
+		wc->opcode = send_opcodes[opcode];
+		wc->wc_flags = 0;
+	} else {
+		if (!claim_request(cq, cqe, false, last, wc))
+			goto stray;
+		read_receive(cqe, opcode, last->qp, wc);
+	}
+	wc->status = IB_WC_SUCCESS;
+	wc->vendor_err = 0;
+	wc->byte_len = be32_to_cpu(cqe->byte_count);
+	return true;
+
+stray:
+	report_stray(cq, cqe);
+	return false;
+}
+
 /* Returns whether the entry was a completion. */
 static noinline bool read_unusual(struct cx3_cq *cq, const struct cx3_cqe *cqe,
 				  struct ib_wc *wc)
 {
 	bool is_send = cqe->flags & CX3_CQE_IS_SEND;
+	struct last_qp last = CX3_NO_LAST_QP;
 
 	if (cx3_cqe_is_marker(cqe)) {
 		if (!cx3_cq_switch_rings(cq))
@@ -187,7 +217,7 @@ static noinline bool read_unusual(struct cx3_cq *cq, const struct cx3_cqe *cqe,
 		.opcode = is_send ? IB_WC_SEND : IB_WC_RECV,
 		.vendor_err = cqe->vendor_syndrome,
 	};
-	if (claim_request(cq, cqe, is_send, wc))
+	if (claim_request(cq, cqe, is_send, &last, wc))
 		return true;
 	report_stray(cq, cqe);
 	return false;
@@ -216,28 +246,32 @@ int cx3_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *first)
 {
 	const struct ib_wc *end = first + budget;
 	struct cx3_cq *cq = to_cx3_cq(ibcq);
+	struct last_qp last = CX3_NO_LAST_QP;
 	struct ib_wc *wc = first;
 	unsigned long flags;
 	u32 consumer;
 
 	spin_lock_irqsave(&cq->lock, flags);
 	for (consumer = cq->consumer; wc < end; consumer++) {
-		const struct cx3_cqe *cqe = cx3_cq_entry(cq, consumer);
+		const struct cx3_cqe *cqe =
+			cx3_ring_slot(&cq->ring.slots, consumer);
 		u8 kind;
 
-		if (!cqe) {
+		if (!cx3_cq_has_entry(cq, consumer, cqe)) {
 			if (unlikely(cq->flushing))
 				wc = read_owed(cq, wc, end);
 			break;
 		}
-		kind = cqe->flags;
-		if (unlikely((kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED)) {
+		kind = cqe->flags & (CX3_CQE_IS_SEND | CX3_CQE_OPCODE);
+		/* The commonest kind gets a copy with its tests compiled out. */
+		if (likely(kind == CX3_CQE_GOT_SEND)) {
+			if (read_success(cq, cqe, CX3_CQE_GOT_SEND, &last, wc))
+				wc++;
+		} else if (unlikely((kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED)) {
 			if (read_unusual(cq, cqe, wc))
 				wc++;
-		} else if (likely(read_success(cq, cqe, kind, wc))) {
+		} else if (read_success(cq, cqe, kind, &last, wc)) {
 			wc++;
-		} else {
-			report_stray(cq, cqe);
 		}
 	}
 	if (consumer != cq->consumer)

@@ -60,6 +60,7 @@ struct cx3_queue {
  * @signal_all: the flags that every send WQE has
  * @doorbell: what rings the send queue
  * @headroom: how many slots of @sq stay unposted, for the card's prefetch
+ * @needs_stamps: a WQE has run past its first chunk; under the lock of @sq
  * @record: tells the card the head of @rq
  * @send_psn: of QP0 and QP1, whose headers we build; under the lock of @sq
  * @owes_last_wqe: it is on an SRQ, and has not had that event since RESET
@@ -87,6 +88,7 @@ struct cx3_qp {
 	__be32 signal_all;
 	__be32 doorbell;
 	u32 headroom;
+	bool needs_stamps;
 	struct cx3_record record;
 	u32 send_psn;
 	int owes_last_wqe;
@@ -181,12 +183,17 @@ static inline bool cx3_can_lso(const struct cx3_dev *dev)
 	       dev->caps.flags & CX3_CAP_LONG_LSO_HEADERS;
 }
 
+static inline bool cx3_queue_has_room(const struct cx3_queue *queue, u32 head)
+{
+	/* Pairs with the release in poll, which has finished with the slot. */
+	return likely(head - smp_load_acquire(&queue->tail) < queue->capacity);
+}
+
 /* Why the queue cannot take WQE number @head, or 0. */
 static inline int cx3_queue_refusal(const struct cx3_queue *queue, u32 head,
 				    int num_sge)
 {
-	/* Pairs with the release in poll, which has finished with the slot. */
-	if (unlikely(head - smp_load_acquire(&queue->tail) >= queue->capacity))
+	if (!cx3_queue_has_room(queue, head))
 		return queue->capacity ? -ENOMEM : -EINVAL;
 	return unlikely((u32)num_sge > queue->max_sge) ? -EINVAL : 0;
 }
@@ -195,6 +202,22 @@ static inline int cx3_queue_refusal(const struct cx3_queue *queue, u32 head,
 static inline __be32 cx3_segment_length(u32 length)
 {
 	return cpu_to_be32(max_t(s32, length, 0));
+}
+
+/* There is room, a card to do the work, and a length that needs no such care. */
+static inline bool cx3_can_post_plainly(const struct cx3_qp *qp,
+					const struct cx3_queue *queue, u32 head,
+					const struct ib_sge *sge)
+{
+	return cx3_queue_has_room(queue, head) &&
+	       !cx3_has_failed(cx3_qp_dev(qp)) && likely((s32)sge->length > 0);
+}
+
+static __always_inline void cx3_write_buffer(struct cx3_data_seg *data,
+					     const struct ib_sge *sge)
+{
+	data->lkey = cpu_to_be32(sge->lkey);
+	data->address = cpu_to_be64(sge->addr);
 }
 
 /* qp.c */

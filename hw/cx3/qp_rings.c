@@ -179,6 +179,7 @@ void cx3_qp_clear_rings(struct cx3_qp *qp)
 		     offset += CX3_CHUNK_SIZE)
 			*(__be32 *)(wqe + offset) = cpu_to_be32(CX3_CHUNK_STAMP);
 	}
+	qp->needs_stamps = false;
 	if (qp->record.block.cpu)
 		*(__be32 *)qp->record.block.cpu = 0;
 }

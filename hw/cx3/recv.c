@@ -5,6 +5,11 @@
  */
 #include "qp.h"
 
+static __always_inline void end_scatter(struct cx3_data_seg *data)
+{
+	*data = (struct cx3_data_seg) { .lkey = cpu_to_be32(CX3_END_OF_LIST_LKEY) };
+}
+
 /* Empty entries are left out: a length of zero would mean 2 GiB. */
 static __always_inline void write_scatter(struct cx3_data_seg *data, u32 room,
 					  const struct ib_recv_wr *wr)
@@ -17,27 +22,27 @@ static __always_inline void write_scatter(struct cx3_data_seg *data, u32 room,
 		if (unlikely(!sge->length))
 			continue;
 		data->length = cx3_segment_length(sge->length);
-		data->lkey = cpu_to_be32(sge->lkey);
-		data->address = cpu_to_be64(sge->addr);
-		data++;
+		cx3_write_buffer(data++, sge);
 	}
 	if (data != end)
-		*data = (struct cx3_data_seg) { .lkey = cpu_to_be32(CX3_END_OF_LIST_LKEY) };
+		end_scatter(data);
 }
 
 static __always_inline void publish_receives(const struct cx3_record *record,
 					     u16 posts)
 {
+	/* The counter is the low half of a dword. The rest stays zero. */
+	__be16 *counter = record->block.cpu + sizeof(__be16);
+
 	/* Pairs with the card, which reads the record and then the WQEs. */
 	dma_wmb();
-	WRITE_ONCE(*(__be32 *)record->block.cpu, cpu_to_be32(posts));
+	WRITE_ONCE(*counter, cpu_to_be16(posts));
 }
 
-int cx3_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
-		  const struct ib_recv_wr **bad_wr)
+static noinline int post_list(struct cx3_qp *qp, const struct ib_recv_wr *wr,
+			      const struct ib_recv_wr **bad_wr)
 {
-	struct cx3_dev *dev = to_cx3_dev(ibqp->device);
-	struct cx3_qp *qp = to_cx3_qp(ibqp);
+	struct cx3_dev *dev = cx3_qp_dev(qp);
 	struct cx3_queue *rq = &qp->rq;
 	unsigned long flags;
 	int err = 0;
@@ -63,6 +68,52 @@ int cx3_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		cx3_request_flush(dev);
 	spin_unlock_irqrestore(&rq->lock, flags);
 	return err;
+}
+
+static __always_inline void write_plain(struct cx3_qp *qp, u32 head, u64 wr_id,
+					const struct ib_sge *sge)
+{
+	struct cx3_queue *rq = &qp->rq;
+	struct cx3_data_seg *data = cx3_ring_slot(&rq->ring, head);
+
+	rq->wr_ids[cx3_ring_index(&rq->ring, head)] = wr_id;
+	data->length = cpu_to_be32(sge->length);
+	cx3_write_buffer(data, sge);
+	if (rq->max_sge > 1)
+		end_scatter(data + 1);
+	cx3_pause(cx3_qp_dev(qp), CX3_PAUSE_POST);
+	/* Pairs with the acquire in poll. */
+	smp_store_release(&rq->head, ++head);
+	publish_receives(&qp->record, head);
+}
+
+/* The commonest request. Returns false to leave it to post_list(). */
+static __always_inline bool post_plain(struct cx3_qp *qp,
+				       const struct ib_recv_wr *wr)
+{
+	unsigned long flags;
+	struct ib_sge sge;
+	bool possible;
+	u32 head;
+
+	spin_lock_irqsave(&qp->rq.lock, flags);
+	head = qp->rq.head;
+	sge = *wr->sg_list;
+	possible = cx3_can_post_plainly(qp, &qp->rq, head, &sge);
+	if (possible)
+		write_plain(qp, head, wr->wr_id, &sge);
+	spin_unlock_irqrestore(&qp->rq.lock, flags);
+	return possible;
+}
+
+int cx3_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		  const struct ib_recv_wr **bad_wr)
+{
+	struct cx3_qp *qp = to_cx3_qp(ibqp);
+
+	if (likely(wr && !wr->next && wr->num_sge == 1) && post_plain(qp, wr))
+		return 0;
+	return post_list(qp, wr, bad_wr);
 }
 
 static int post_shared(struct cx3_srq *srq, const struct ib_recv_wr *wr)

@@ -61,6 +61,8 @@ static inline void *cx3_area_at(const struct cx3_area *area, size_t offset)
  * @offset: of the first slot in the area
  * @size: the number of slots, a power of two
  * @stride_shift: log2 of a slot's size, which is at most a page
+ * @mask: @size - 1, once the ring is placed
+ * @stride: a slot's size, likewise
  *
  * Counters run freely. Entry n is in slot n % @size, and its lap is the next
  * bit of n, which is what owner bits are compared with.
@@ -71,6 +73,8 @@ struct cx3_ring {
 	u32 offset;
 	u32 size;
 	u32 stride_shift;
+	u32 mask;
+	u32 stride;
 };
 
 static inline void cx3_ring_place(struct cx3_ring *ring,
@@ -79,6 +83,8 @@ static inline void cx3_ring_place(struct cx3_ring *ring,
 	ring->base = area->whole.cpu ? area->whole.cpu + offset : NULL;
 	ring->pages = area->pages;
 	ring->offset = offset;
+	ring->mask = ring->size - 1;
+	ring->stride = BIT(ring->stride_shift);
 }
 
 static inline size_t cx3_ring_bytes(const struct cx3_ring *ring)
@@ -88,7 +94,7 @@ static inline size_t cx3_ring_bytes(const struct cx3_ring *ring)
 
 static inline u32 cx3_ring_index(const struct cx3_ring *ring, u32 n)
 {
-	return n & (ring->size - 1);
+	return n & ring->mask;
 }
 
 static inline bool cx3_ring_lap(const struct cx3_ring *ring, u32 n)
@@ -98,7 +104,7 @@ static inline bool cx3_ring_lap(const struct cx3_ring *ring, u32 n)
 
 static inline void *cx3_ring_slot(const struct cx3_ring *ring, u32 n)
 {
-	u32 offset = cx3_ring_index(ring, n) << ring->stride_shift;
+	u32 offset = cx3_ring_index(ring, n) * ring->stride;
 
 	if (likely(ring->base))
 		return ring->base + offset;

@@ -4,8 +4,9 @@
 #include "mr.h"
 #include "send.h"
 
-#define CX3_KNOWN_SEND_FLAGS \
-	(IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_IP_CSUM)
+#define CX3_NOTICE_FLAGS	(IB_SEND_SIGNALED | IB_SEND_SOLICITED)
+#define CX3_PLAIN_SEND_FLAGS	(CX3_NOTICE_FLAGS | IB_SEND_IP_CSUM)
+#define CX3_KNOWN_SEND_FLAGS	(CX3_PLAIN_SEND_FLAGS | IB_SEND_FENCE)
 
 /* Returns the WQE's opcode, or a negative errno. */
 typedef int cx3_build_fn(struct cx3_qp *qp, const struct ib_send_wr *wr,
@@ -16,11 +17,14 @@ static __always_inline void fill_control(const struct cx3_qp *qp,
 					 struct cx3_control_seg *control,
 					 u32 flags, __be32 immediate)
 {
-	if (wr->send_flags & IB_SEND_SIGNALED)
-		flags |= CX3_WQE_SIGNAL;
-	if (wr->send_flags & IB_SEND_SOLICITED)
-		flags |= CX3_WQE_SOLICITED;
-	control->flags = cpu_to_be32(flags) | qp->signal_all;
+	static const __be32 notice[] = {
+		[IB_SEND_SIGNALED] = cpu_to_be32(CX3_WQE_SIGNAL),
+		[IB_SEND_SOLICITED] = cpu_to_be32(CX3_WQE_SOLICITED),
+		[CX3_NOTICE_FLAGS] = cpu_to_be32(CX3_WQE_SIGNAL | CX3_WQE_SOLICITED),
+	};
+
+	control->flags = cpu_to_be32(flags) | qp->signal_all |
+			 notice[wr->send_flags & CX3_NOTICE_FLAGS];
 	control->immediate = immediate;
 }
 
@@ -180,12 +184,28 @@ static bool lso_fits(const struct cx3_qp *qp, const struct ib_ud_wr *wr)
 		       CX3_LSO_SEGMENT_SIZE - sizeof(struct cx3_lso_seg);
 }
 
+static __always_inline void add_destination(const struct cx3_qp *qp,
+					    const struct ib_ud_wr *ud,
+					    struct cx3_wqe_writer *writer,
+					    __be32 immediate)
+{
+	struct cx3_datagram_seg *datagram;
+
+	fill_control(qp, &ud->wr, writer->control,
+		     ud->wr.send_flags & IB_SEND_IP_CSUM ?
+		     CX3_WQE_IP_CHECKSUM | CX3_WQE_L4_CHECKSUM : 0, immediate);
+	datagram = cx3_wqe_add_fixed(writer, sizeof(*datagram));
+	datagram->av = *cx3_ah_vector(ud->ah);
+	datagram->qpn = cpu_to_be32(ud->remote_qpn & CX3_24_BITS);
+	datagram->qkey = cpu_to_be32(ud->remote_qkey);
+	memset(datagram->reserved, 0, sizeof(datagram->reserved));
+}
+
 static __always_inline int build_datagram(struct cx3_qp *qp,
 					  const struct ib_send_wr *wr,
 					  struct cx3_wqe_writer *writer)
 {
 	const struct ib_ud_wr *ud = ud_wr(wr);
-	struct cx3_datagram_seg *datagram;
 	int opcode = CX3_WQE_SEND;
 	__be32 immediate = 0;
 
@@ -202,13 +222,7 @@ static __always_inline int build_datagram(struct cx3_qp *qp,
 	if (unlikely(!ud->ah))
 		return -EINVAL;
 
-	fill_control(qp, wr, writer->control, wr->send_flags & IB_SEND_IP_CSUM ?
-		     CX3_WQE_IP_CHECKSUM | CX3_WQE_L4_CHECKSUM : 0, immediate);
-	datagram = cx3_wqe_add_fixed(writer, sizeof(*datagram));
-	datagram->av = *cx3_ah_vector(ud->ah);
-	datagram->qpn = cpu_to_be32(ud->remote_qpn & CX3_24_BITS);
-	datagram->qkey = cpu_to_be32(ud->remote_qkey);
-	memset(datagram->reserved, 0, sizeof(datagram->reserved));
+	add_destination(qp, ud, writer, immediate);
 	if (wr->opcode == IB_WR_LSO)
 		opcode = add_lso(writer, ud);
 	cx3_wqe_add_data(writer, wr);
@@ -232,45 +246,41 @@ static __always_inline int build_for_flush(struct cx3_qp *qp,
  */
 static __always_inline void stamp_slot(struct cx3_control_seg *control)
 {
-	u32 size = be32_get_bits(control->size, CX3_WQE_SEGMENTS) *
-		   CX3_SEGMENT_SIZE;
-	u32 offset;
+	const u32 per_chunk = CX3_CHUNK_SIZE / CX3_SEGMENT_SIZE;
+	u32 segments = be32_get_bits(control->size, CX3_WQE_SEGMENTS), i;
+	struct cx3_data_seg *segment = (void *)control;
 
-	for (offset = CX3_CHUNK_SIZE; offset < size; offset += CX3_CHUNK_SIZE)
-		*(__be32 *)((void *)control + offset) = cpu_to_be32(CX3_CHUNK_STAMP);
+	if (segments > per_chunk)
+		segment[per_chunk].length = cpu_to_be32(CX3_CHUNK_STAMP);
+	/* Few WQEs have a third. */
+	for (i = 2 * per_chunk; unlikely(i < segments); i += per_chunk)
+		segment[i].length = cpu_to_be32(CX3_CHUNK_STAMP);
 }
 
-static __always_inline int post_one(struct cx3_qp *qp,
-				    const struct ib_send_wr *wr, u32 head,
-				    cx3_build_fn *build)
+static __always_inline struct cx3_wqe_writer start_wqe(struct cx3_qp *qp)
+{
+	return (struct cx3_wqe_writer) {
+		.control = cx3_ring_slot(&qp->sq.ring, qp->sq.head),
+		.number = qp->sq.head,
+		.size = sizeof(struct cx3_control_seg),
+	};
+}
+
+static __always_inline void finish_wqe(struct cx3_qp *qp, u64 wr_id,
+				       struct cx3_wqe_writer *writer,
+				       u32 opcode, bool fence)
 {
 	struct cx3_queue *sq = &qp->sq;
-	struct cx3_wqe_writer writer;
-	int opcode, err;
-	u32 size;
+	u32 head = writer->number;
 
-	err = cx3_queue_refusal(sq, head, wr->num_sge);
-	if (err)
-		return err;
-	if (unlikely(wr->send_flags & ~CX3_KNOWN_SEND_FLAGS))
-		return -EOPNOTSUPP;
-
-	writer = (struct cx3_wqe_writer){ .control = cx3_ring_slot(&sq->ring,
-								   head) };
-	writer.next = writer.control + 1;
-	opcode = build(qp, wr, &writer);
-	if (unlikely(opcode == -EOPNOTSUPP))
-		opcode = build_for_flush(qp, wr, &writer);
-	if (unlikely(opcode < 0))
-		return opcode;
-
-	size = (writer.next - (void *)writer.control) >> CX3_SEGMENT_SHIFT;
-	if (wr->send_flags & IB_SEND_FENCE)
-		size |= CX3_WQE_FENCE;
-	writer.control->size = cpu_to_be32(size);
-	cx3_wqe_end_chunk(&writer);
-	stamp_slot(cx3_ring_slot(&sq->ring, head + qp->headroom));
-	sq->wr_ids[cx3_ring_index(&sq->ring, head)] = wr->wr_id;
+	writer->control->size = cpu_to_be32(writer->size / CX3_SEGMENT_SIZE |
+					    (fence ? CX3_WQE_FENCE : 0));
+	cx3_wqe_end_chunk(writer);
+	if (writer->size > CX3_CHUNK_SIZE)
+		qp->needs_stamps = true;
+	if (qp->needs_stamps)
+		stamp_slot(cx3_ring_slot(&sq->ring, head + qp->headroom));
+	sq->wr_ids[cx3_ring_index(&sq->ring, head)] = wr_id;
 	/*
 	 * Pairs with the acquire in poll. The card can be quicker than our
 	 * unlock.
@@ -279,11 +289,38 @@ static __always_inline int post_one(struct cx3_qp *qp,
 
 	/* Pairs with the card, which may run the WQE as soon as it owns it. */
 	dma_wmb();
-	WRITE_ONCE(writer.control->commit,
-		   cpu_to_be32(opcode |
-			       (cx3_ring_lap(&sq->ring, head) ? CX3_WQE_OWNER :
-								0)));
+	WRITE_ONCE(writer->control->commit,
+		   cx3_ring_lap(&sq->ring, head) ?
+		   cpu_to_be32(opcode | CX3_WQE_OWNER) : cpu_to_be32(opcode));
+}
+
+static __always_inline int post_one(struct cx3_qp *qp,
+				    const struct ib_send_wr *wr,
+				    cx3_build_fn *build)
+{
+	int err = cx3_queue_refusal(&qp->sq, qp->sq.head, wr->num_sge);
+	struct cx3_wqe_writer writer;
+	int opcode;
+
+	if (err)
+		return err;
+	if (unlikely(wr->send_flags & ~CX3_KNOWN_SEND_FLAGS))
+		return -EOPNOTSUPP;
+
+	writer = start_wqe(qp);
+	opcode = build(qp, wr, &writer);
+	if (unlikely(opcode == -EOPNOTSUPP))
+		opcode = build_for_flush(qp, wr, &writer);
+	if (unlikely(opcode < 0))
+		return opcode;
+	finish_wqe(qp, wr->wr_id, &writer, opcode,
+		   wr->send_flags & IB_SEND_FENCE);
 	return 0;
+}
+
+static __always_inline void ring_doorbell(struct cx3_qp *qp)
+{
+	cx3_write_be32(qp->doorbell, cx3_qp_dev(qp)->kernel_uar + CX3_UAR_SEND);
 }
 
 static __always_inline int post_list(struct cx3_qp *qp,
@@ -298,7 +335,7 @@ static __always_inline int post_list(struct cx3_qp *qp,
 
 	spin_lock_irqsave(&qp->sq.lock, flags);
 	for (; wr; wr = wr->next) {
-		err = post_one(qp, wr, qp->sq.head, build);
+		err = post_one(qp, wr, build);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;
@@ -308,7 +345,7 @@ static __always_inline int post_list(struct cx3_qp *qp,
 	if (cx3_has_failed(dev))
 		cx3_request_flush(dev);
 	else if (likely(wr != first))
-		cx3_write_be32(qp->doorbell, dev->kernel_uar + CX3_UAR_SEND);
+		ring_doorbell(qp);
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;
 }
@@ -333,15 +370,54 @@ static noinline int post_connected(struct cx3_qp *qp,
 	return post_list(qp, wr, bad_wr, build_connected);
 }
 
+/* The commonest request, whose WQE has a shape that the compiler knows. */
+static __always_inline bool is_plain(const struct ib_send_wr *wr)
+{
+	return likely(wr && !wr->next && wr->opcode == IB_WR_SEND &&
+		      wr->num_sge == 1 &&
+		      !(wr->send_flags & ~CX3_PLAIN_SEND_FLAGS));
+}
+
+/* Returns false to leave the request to post_list(). */
+static __always_inline bool post_plain(struct cx3_qp *qp,
+				       const struct ib_send_wr *wr,
+				       bool datagram)
+{
+	struct cx3_wqe_writer writer;
+	struct ib_sge sge;
+
+	guard(spinlock_irqsave)(&qp->sq.lock);
+	sge = *wr->sg_list;
+	if (!cx3_can_post_plainly(qp, &qp->sq, qp->sq.head, &sge))
+		return false;
+
+	writer = start_wqe(qp);
+	if (datagram)
+		add_destination(qp, ud_wr(wr), &writer, 0);
+	else
+		fill_control(qp, wr, writer.control, 0, 0);
+	cx3_wqe_add_buffer(&writer, &sge, cpu_to_be32(sge.length));
+	finish_wqe(qp, wr->wr_id, &writer, CX3_WQE_SEND, false);
+	cx3_pause(cx3_qp_dev(qp), CX3_PAUSE_POST);
+	ring_doorbell(qp);
+	return true;
+}
+
 /* Each kind of QP has a loop of its own, with no other kind's branches in it. */
 int cx3_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		  const struct ib_send_wr **bad_wr)
 {
 	struct cx3_qp *qp = to_cx3_qp(ibqp);
 
-	if (likely(qp->service < CX3_SERVICE_UD))
-		return post_connected(qp, wr, bad_wr);
-	if (qp->service == CX3_SERVICE_UD)
+	if (qp->service == CX3_SERVICE_UD) {
+		if (is_plain(wr) && ud_wr(wr)->ah && qp->sq.max_sge &&
+		    post_plain(qp, wr, true))
+			return 0;
 		return post_datagrams(qp, wr, bad_wr);
-	return post_special(qp, wr, bad_wr);
+	}
+	if (unlikely(qp->service > CX3_SERVICE_UD))
+		return post_special(qp, wr, bad_wr);
+	if (is_plain(wr) && post_plain(qp, wr, false))
+		return 0;
+	return post_connected(qp, wr, bad_wr);
 }

@@ -8,20 +8,27 @@
 /**
  * struct cx3_wqe_writer - a WQE that is being written, from front to back
  * @control: its first segment
- * @next: where the next segment goes
+ * @number: how many were posted before it
+ * @size: in bytes, so far
  * @guard: the first dword of the chunk that is being filled, unless the first
  * @guard_value: what that will hold; until then it keeps its stamp
  */
 struct cx3_wqe_writer {
 	struct cx3_control_seg *control;
-	void *next;
+	u32 number;
+	u32 size;
 	__be32 *guard;
 	__be32 guard_value;
 };
 
+static __always_inline void *cx3_wqe_next(const struct cx3_wqe_writer *writer)
+{
+	return (void *)writer->control + writer->size;
+}
+
 static __always_inline void cx3_wqe_end_chunk(struct cx3_wqe_writer *writer)
 {
-	if (!writer->guard)
+	if (writer->size <= CX3_CHUNK_SIZE)
 		return;
 	/* Pairs with the card's prefetch, which trusts a chunk with no stamp. */
 	dma_wmb();
@@ -32,16 +39,16 @@ static __always_inline void cx3_wqe_end_chunk(struct cx3_wqe_writer *writer)
 static __always_inline void *cx3_wqe_add(struct cx3_wqe_writer *writer,
 					 __be32 first_dword, size_t size)
 {
-	__be32 *segment = writer->next;
+	__be32 *segment = cx3_wqe_next(writer);
 
-	if (IS_ALIGNED((unsigned long)segment, CX3_CHUNK_SIZE)) {
+	if (IS_ALIGNED(writer->size, CX3_CHUNK_SIZE)) {
 		cx3_wqe_end_chunk(writer);
 		writer->guard = segment;
 		writer->guard_value = first_dword;
 	} else {
 		*segment = first_dword;
 	}
-	writer->next += ALIGN(size, CX3_SEGMENT_SIZE);
+	writer->size += ALIGN(size, CX3_SEGMENT_SIZE);
 	return segment;
 }
 
@@ -49,8 +56,15 @@ static __always_inline void *cx3_wqe_add(struct cx3_wqe_writer *writer,
 static __always_inline void *cx3_wqe_add_fixed(struct cx3_wqe_writer *writer,
 					       size_t size)
 {
-	writer->next += size;
-	return writer->next - size;
+	writer->size += size;
+	return cx3_wqe_next(writer) - size;
+}
+
+static __always_inline void cx3_wqe_add_buffer(struct cx3_wqe_writer *writer,
+					       const struct ib_sge *sge,
+					       __be32 length)
+{
+	cx3_write_buffer(cx3_wqe_add(writer, length, CX3_SEGMENT_SIZE), sge);
 }
 
 /* Empty entries are left out: a length of zero would mean 2 GiB. */
@@ -60,16 +74,10 @@ static __always_inline void cx3_wqe_add_data(struct cx3_wqe_writer *writer,
 	const struct ib_sge *sge = wr->sg_list;
 	int left;
 
-	for (left = wr->num_sge; left; left--, sge++) {
-		struct cx3_data_seg *data;
-
-		if (unlikely(!sge->length))
-			continue;
-		data = cx3_wqe_add(writer, cx3_segment_length(sge->length),
-				   sizeof(*data));
-		data->lkey = cpu_to_be32(sge->lkey);
-		data->address = cpu_to_be64(sge->addr);
-	}
+	for (left = wr->num_sge; left; left--, sge++)
+		if (likely(sge->length))
+			cx3_wqe_add_buffer(writer, sge,
+					   cx3_segment_length(sge->length));
 }
 
 /* Returns the WQE's opcode, or an errno before it has written past a chunk. */

@@ -16,15 +16,14 @@ static void add_inline(struct cx3_wqe_writer *writer, const void *bytes,
 		       size_t length)
 {
 	while (length) {
-		size_t room = CX3_CHUNK_SIZE -
-			      (unsigned long)writer->next % CX3_CHUNK_SIZE;
+		size_t room = CX3_CHUNK_SIZE - writer->size % CX3_CHUNK_SIZE;
 		size_t part = min(length, room - sizeof(__be32));
 		__be32 *segment = cx3_wqe_add(writer,
 					      cpu_to_be32(CX3_INLINE | part),
 					      sizeof(__be32) + part);
 
 		memcpy_and_pad(segment + 1,
-			       writer->next - (void *)(segment + 1), bytes,
+			       cx3_wqe_next(writer) - (void *)(segment + 1), bytes,
 			       part, 0);
 		bytes += part;
 		length -= part;

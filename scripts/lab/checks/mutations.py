@@ -70,6 +70,9 @@ _DESTROYING_A_QP = [
              {"is_send ? CX3_LOAN_SEND : CX3_LOAN_RECV, cq);":
               "CX3_LOAN_SEND, cx3_table_slot(&dev->qps,"
               "be32_to_cpu(cqe->qpn))->borrower[CX3_LOAN_SEND]);"}),
+    Mutation("remembering which loan was checked",
+             "cx3_stray.completion_for_the_wrong_queue", "poll.c",
+             {"(u64)is_send << 32 |": ""}),
     Mutation("the purge",
              "cx3_destroy.waits_for_a_poll_and_purges", "attach.c",
              {"purge_qp_entries(cq, qp);":
@@ -139,6 +142,10 @@ _LOCKS = [
              _unlocked("qp->sq.lock")),
     Mutation("the receive queue's lock", "cx3_lock.receives_take_turns",
              "recv.c", _unlocked("rq->lock")),
+    Mutation("the lock of a plain send", "cx3_lock.sends_take_turns", "send.c",
+             {"guard(spinlock_irqsave)(&qp->sq.lock);": "guard(irqsave)();"}),
+    Mutation("the lock of a plain receive", "cx3_lock.receives_take_turns",
+             "recv.c", _unlocked("qp->rq.lock")),
     Mutation("the SRQ's lock", "cx3_lock.poll_waits_for_an_srq_post", "srq.c",
              {"guard(spinlock)(&srq->lock);": ""}),
     Mutation("the QP's mutex", "cx3_lock.transitions_take_turns",
@@ -178,6 +185,12 @@ _FAILURE = [
 ]
 
 _FAST_PATHS = [
+    Mutation("stamping after a long WQE",
+             "cx3_send.the_prefetch_meets_only_stamps", "send.c",
+             {"qp->needs_stamps = true;": ";"}),
+    Mutation("the end of a page list",
+             "cx3_send.page_lists_take_what_fits", "mr.c",
+             {"if (next == end)": "if (next > end)"}),
     Mutation("events without allocation",
              "cx3_fast_path.work_and_events_allocate_nothing", "qp.c",
              {"if (ibqp->event_handler)":
