@@ -77,6 +77,14 @@ enum cx3_pause_point {
 	CX3_PAUSE_RESIZE,	/* after the command, before the copy */
 };
 
+/* Which translation entries are taken, a bit for each granule. */
+struct cx3_mtt_space {
+	struct mutex mutex;	/* CX3_RANK_RESOURCE */
+	unsigned long *used;
+	u32 granules;
+	u32 lowest_free;	/* none below it is */
+};
+
 #define CX3_SMALL_POOLS		7	/* 64 to 4096 bytes */
 
 struct cx3_dev {
@@ -99,7 +107,7 @@ struct cx3_dev {
 	struct cx3_caps caps;
 	struct cx3_profile profile;
 	struct cx3_icm icm;
-	struct maple_tree mtt_runs;
+	struct cx3_mtt_space mtt_space;
 	struct dma_pool *small_pools[CX3_SMALL_POOLS];
 	void __iomem *uars;
 

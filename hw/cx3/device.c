@@ -35,6 +35,7 @@ static const struct stage {
 	{ "open the adapter", cx3_open_adapter, cx3_close_adapter },
 	{ "query the adapter", cx3_query_open_adapter },
 	{ "set up the tables", cx3_resources_init, cx3_resources_cleanup },
+	{ "set up translations", cx3_mtt_space_init, cx3_mtt_space_cleanup },
 	{ "allow flushing", allow_flushing, forbid_flushing },
 	{ "create event queues", cx3_eqs_create, cx3_eqs_destroy },
 	{ "set up interrupts", cx3_interrupts_start, cx3_interrupts_stop },

@@ -11,8 +11,8 @@
  * enum cx3_lock_rank - the lock order, outermost first
  * @CX3_RANK_QP: a QP's mutex, for changes of state
  * @CX3_RANK_RESIZE: a CQ's mutex, for resize and purge
- * @CX3_RANK_RESOURCE: the mutexes of context memory, the multicast table, a
- *	port, a user context and the node description
+ * @CX3_RANK_RESOURCE: the mutexes of context memory, the translation and
+ *	multicast tables, a port, a user context and the node description
  * @CX3_RANK_COMMAND: held shared for a command's duration, and exclusively to
  *	change between polling and events
  * @CX3_RANK_REGISTER: the mutex of the command register, and of halting the card

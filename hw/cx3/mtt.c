@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Translation entries, and the buffers of queues. */
-#include <linux/maple_tree.h>
+#include <linux/bitmap.h>
+#include <linux/slab.h>
 
 #include "mtt.h"
 
@@ -28,24 +29,72 @@ static inline void mtt_write(struct cx3_dev *dev, struct mtt_writer *writer,
 	writer->room--;
 }
 
+int cx3_mtt_space_init(struct cx3_dev *dev)
+{
+	const struct cx3_profile *profile = &dev->profile;
+	struct cx3_mtt_space *space = &dev->mtt_space;
+
+	cx3_mutex_init(&space->mutex, CX3_RANK_RESOURCE);
+	space->granules = profile->tables[CX3_ICM_MTT].count / profile->mtt_granule;
+	space->lowest_free = profile->first_mtt / profile->mtt_granule;
+	space->used = kvcalloc(BITS_TO_LONGS(space->granules), sizeof(long),
+			       GFP_KERNEL);
+	return space->used ? 0 : -ENOMEM;
+}
+
+void cx3_mtt_space_cleanup(struct cx3_dev *dev)
+{
+	struct cx3_mtt_space *space = &dev->mtt_space;
+
+	WARN_ON(!bitmap_empty(space->used, space->granules));
+	kvfree(space->used);
+}
+
+static int reserve_run(struct cx3_dev *dev, u32 count, u32 *first)
+{
+	struct cx3_mtt_space *space = &dev->mtt_space;
+	u32 granule = dev->profile.mtt_granule, length = count / granule;
+	unsigned long start;
+
+	guard(mutex)(&space->mutex);
+	space->lowest_free = find_next_zero_bit(space->used, space->granules,
+						space->lowest_free);
+	start = bitmap_find_next_zero_area(space->used, space->granules,
+					   space->lowest_free, length, 0);
+	if (start >= space->granules)
+		return -ENOMEM;
+	bitmap_set(space->used, start, length);
+	*first = start * granule;
+	return 0;
+}
+
+static void release_run(struct cx3_dev *dev, u32 first, u32 count)
+{
+	struct cx3_mtt_space *space = &dev->mtt_space;
+	u32 granule = dev->profile.mtt_granule;
+
+	guard(mutex)(&space->mutex);
+	bitmap_clear(space->used, first / granule, count / granule);
+	space->lowest_free = min(space->lowest_free, first / granule);
+}
+
 /* Reserves entries and backs them, but leaves them unwritten. */
 int cx3_mtt_alloc(struct cx3_dev *dev, struct cx3_mtt *mtt, size_t count)
 {
 	const struct cx3_profile *profile = &dev->profile;
-	u32 limit = profile->tables[CX3_ICM_MTT].count;
-	unsigned long first;
+	u32 first;
 	int err;
 
-	if (!count || count > limit)
+	if (!count || count > profile->tables[CX3_ICM_MTT].count)
 		return -ENOMEM;
 	count = ALIGN(count, profile->mtt_granule);
-	if (mtree_alloc_range(&dev->mtt_runs, &first, xa_mk_value(0), count,
-			      profile->first_mtt, limit - 1, GFP_KERNEL))
-		return -ENOMEM;
+	err = reserve_run(dev, count, &first);
+	if (err)
+		return err;
 
 	err = cx3_icm_get(dev, CX3_ICM_MTT, first, count);
 	if (err) {
-		mtree_erase(&dev->mtt_runs, first);
+		release_run(dev, first, count);
 		return err;
 	}
 	mtt->first = first;
@@ -58,13 +107,36 @@ void cx3_mtt_free(struct cx3_dev *dev, struct cx3_mtt *mtt)
 	if (!mtt->count)
 		return;
 	cx3_icm_put(dev, CX3_ICM_MTT, mtt->first, mtt->count);
-	mtree_erase(&dev->mtt_runs, mtt->first);
+	release_run(dev, mtt->first, mtt->count);
 	mtt->count = 0;
 }
 
-/* The card takes the offset into the first page from @iova, not from the pages. */
-int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
-		     struct ib_umem *umem, u64 iova)
+/* If most pages lie alone, the search for a larger size is not worth its walk. */
+static bool is_scattered(struct ib_umem *umem, u64 iova)
+{
+	return umem->sgt_append.sgt.nents > ib_umem_num_pages(umem) / 2 &&
+	       offset_in_page(iova) == ib_umem_offset(umem);
+}
+
+static int map_single_pages(struct cx3_dev *dev, struct cx3_mtt *mtt,
+			    struct ib_umem *umem)
+{
+	int err = cx3_mtt_alloc(dev, mtt, ib_umem_num_pages(umem));
+	struct mtt_writer writer = { .index = mtt->first };
+	struct scatterlist *sg;
+	unsigned int i, offset;
+
+	if (err)
+		return err;
+	mtt->page_shift = PAGE_SHIFT;
+	for_each_sgtable_dma_sg(&umem->sgt_append.sgt, sg, i)
+		for (offset = 0; offset < sg_dma_len(sg); offset += PAGE_SIZE)
+			mtt_write(dev, &writer, sg_dma_address(sg) + offset);
+	return 0;
+}
+
+static int map_blocks(struct cx3_dev *dev, struct cx3_mtt *mtt,
+		      struct ib_umem *umem, u64 iova)
 {
 	unsigned long page_size =
 		ib_umem_find_best_pgsz(umem, CX3_PAGE_SIZES, iova);
@@ -83,6 +155,14 @@ int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
 	rdma_umem_for_each_dma_block(umem, &block, page_size)
 		mtt_write(dev, &writer, rdma_block_iter_dma_address(&block));
 	return 0;
+}
+
+/* The card takes the offset into the first page from @iova, not from the pages. */
+int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
+		     struct ib_umem *umem, u64 iova)
+{
+	return is_scattered(umem, iova) ? map_single_pages(dev, mtt, umem) :
+					  map_blocks(dev, mtt, umem, iova);
 }
 
 int cx3_buffer_alloc(struct cx3_dev *dev, struct cx3_buffer *buffer,

@@ -14,6 +14,8 @@ struct cx3_mtt {
 	u8 page_shift;
 };
 
+int cx3_mtt_space_init(struct cx3_dev *dev);
+void cx3_mtt_space_cleanup(struct cx3_dev *dev);
 int cx3_mtt_alloc(struct cx3_dev *dev, struct cx3_mtt *mtt, size_t count);
 int cx3_mtt_map_umem(struct cx3_dev *dev, struct cx3_mtt *mtt,
 		     struct ib_umem *umem, u64 iova);

@@ -118,7 +118,6 @@ static void init_numbers(struct cx3_dev *dev)
 			 caps->xrcds);
 	cx3_numbers_init(&dev->uar_numbers, dev->profile.kernel_uar_page + 1,
 			 caps->uar_size >> PAGE_SHIFT);
-	mt_init_flags(&dev->mtt_runs, MT_FLAGS_ALLOC_RANGE);
 }
 
 static int init_tables(struct cx3_dev *dev)
@@ -202,8 +201,6 @@ void cx3_resources_cleanup(struct cx3_dev *dev)
 	cx3_table_cleanup(&dev->srqs);
 	cx3_table_cleanup(&dev->cqs);
 	cx3_table_cleanup(&dev->qps);
-	WARN_ON(!mtree_empty(&dev->mtt_runs));
-	mtree_destroy(&dev->mtt_runs);
 	retire_numbers(&dev->uar_numbers);
 	retire_numbers(&dev->xrcd_numbers);
 	retire_numbers(&dev->pd_numbers);
