@@ -266,6 +266,8 @@ static void completion_eqs_share_the_load(struct kunit *test)
 	struct ib_cq *cq;
 
 	KUNIT_ASSERT_EQ(test, card->ibdev->num_comp_vectors, 2);
+	KUNIT_EXPECT_GE(test, atomic_read(&eqs[0].vacancies) + atomic_read(&eqs[1].vacancies),
+			card->ibdev->attrs.max_cq);
 	atomic_set(&eqs[0].vacancies, 1);
 	atomic_set(&eqs[1].vacancies, 1);
 	cq = cx3_test_cq(card, 1);

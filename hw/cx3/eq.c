@@ -61,6 +61,22 @@ static void eq_destroy(struct cx3_dev *dev, struct cx3_eq *eq)
 	cx3_buffer_free(dev, &eq->buffer);
 }
 
+/*
+ * A CQ has at most one event pending, and the EQs share that burden. Where an
+ * equal share leaves no slack, only as many of them double as have to.
+ */
+static u32 next_eq_size(struct cx3_dev *dev, unsigned int count)
+{
+	int cqs = cx3_numbers_total(&dev->cq_numbers), left = cqs;
+	int to_come = count - dev->eq_count;
+	unsigned int i;
+
+	for (i = 1; i < dev->eq_count; i++)
+		left -= atomic_read(&dev->eq_array[i].vacancies);
+	return roundup_pow_of_two(max_t(u32, DIV_ROUND_UP(cqs, count - 1),
+					DIV_ROUND_UP(max(left, 1), to_come) + CX3_EQ_SLACK));
+}
+
 /* One EQ for commands and asynchronous events, and one for each CPU. */
 int cx3_eqs_create(struct cx3_dev *dev)
 {
@@ -69,7 +85,7 @@ int cx3_eqs_create(struct cx3_dev *dev)
 			 (u32)CX3_MAX_EQ_NUMBER);
 	int wanted =
 		min_t(int, num_online_cpus() + 1, limit - dev->caps.first_eq);
-	unsigned int count, size;
+	unsigned int count;
 	int err;
 
 	if (wanted < 2)
@@ -79,11 +95,7 @@ int cx3_eqs_create(struct cx3_dev *dev)
 		return err;
 	dev->vectors = err;
 
-	/* A CQ has at most one event pending. The EQs share that burden. */
 	count = max(dev->vectors, 2U);
-	size = DIV_ROUND_UP(cx3_numbers_total(&dev->cq_numbers), count - 1);
-	size = roundup_pow_of_two(size + CX3_EQ_SLACK);
-
 	dev->eq_array = kcalloc(count, sizeof(*dev->eq_array), GFP_KERNEL);
 	if (!dev->eq_array) {
 		err = -ENOMEM;
@@ -91,7 +103,8 @@ int cx3_eqs_create(struct cx3_dev *dev)
 	}
 	for (dev->eq_count = 0; dev->eq_count < count; dev->eq_count++) {
 		err = eq_create(dev, dev->eq_count,
-				dev->eq_count ? size : CX3_ASYNC_EQ_SIZE);
+				dev->eq_count ? next_eq_size(dev, count) :
+						CX3_ASYNC_EQ_SIZE);
 		if (err)
 			goto destroy;
 	}
