@@ -2,6 +2,7 @@
 /* Single-steps one call, to see which instructions it is made of. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/bitfield.h>
 #include <linux/kdebug.h>
 #include <linux/mm.h>
 #include <linux/unaligned.h>
