@@ -121,18 +121,30 @@ static bool is_scattered(struct ib_umem *umem, u64 iova)
 static int map_single_pages(struct cx3_dev *dev, struct cx3_mtt *mtt,
 			    struct ib_umem *umem)
 {
-	int err = cx3_mtt_alloc(dev, mtt, ib_umem_num_pages(umem));
-	struct mtt_writer writer = { .index = mtt->first };
+	size_t left = ib_umem_num_pages(umem);
+	struct mtt_writer writer = {};
 	struct scatterlist *sg;
-	unsigned int i, offset;
+	unsigned int i;
+	int err;
 
+	err = cx3_mtt_alloc(dev, mtt, left);
 	if (err)
 		return err;
+
 	mtt->page_shift = PAGE_SHIFT;
-	for_each_sgtable_dma_sg(&umem->sgt_append.sgt, sg, i)
-		for (offset = 0; offset < sg_dma_len(sg); offset += PAGE_SIZE)
-			mtt_write(dev, &writer, sg_dma_address(sg) + offset);
-	return 0;
+	writer.index = mtt->first;
+	for_each_sgtable_dma_sg(&umem->sgt_append.sgt, sg, i) {
+		u64 page = sg_dma_address(sg), end = page + sg_dma_len(sg);
+
+		if (!PAGE_ALIGNED(page | end))
+			break;
+		for (; page != end && left; page += PAGE_SIZE, left--)
+			mtt_write(dev, &writer, page);
+	}
+	if (!left)
+		return 0;
+	cx3_mtt_free(dev, mtt);
+	return -EINVAL;
 }
 
 static int map_blocks(struct cx3_dev *dev, struct cx3_mtt *mtt,
