@@ -12,9 +12,10 @@ pytestmark = pytest.mark.long
 
 CHECKED = {"targets": ["cx3-debug"], "iommu": True, "ports": 1,
            "short_queues": True, "kmemleak": False}
+# Up to order 3 the kernel reclaims until it succeeds, and kmalloc needs that.
 NO_LARGE_BLOCKS = """
 cd /sys/kernel/debug/fail_page_alloc
-echo 1 >min-order
+echo 4 >min-order
 echo 1000000 >times
 echo 100 >probability
 cd /sys/bus/pci/drivers/ib_cx3
@@ -34,9 +35,14 @@ def works(lab):
             if "cx3" in line or "allocation failure" in line] == []
 
 
-@pytest.mark.lab(**CHECKED | {"targets": ["cx3-lts", "cx3-debug"]},
-                 memory="256M")
+@pytest.mark.lab(**CHECKED | {"targets": ["cx3-lts"]}, memory="256M")
 def test_a_small_guest(lab):
+    works(lab)
+
+
+@pytest.mark.lab(**CHECKED, memory="416M")
+def test_a_small_guest_with_checks(lab):
+    """The checking kernel keeps 160 MiB of it for itself."""
     works(lab)
 
 
@@ -65,8 +71,8 @@ def without_large_blocks(iommu):
     return test
 
 
-test_no_free_blocks_above_a_page = without_large_blocks(iommu=True)
-test_no_free_blocks_and_no_iommu = without_large_blocks(iommu=False)
+test_no_large_blocks = without_large_blocks(iommu=True)
+test_no_large_blocks_and_no_iommu = without_large_blocks(iommu=False)
 
 
 def with_interrupts(expected, **settings):
