@@ -11,6 +11,7 @@ from .paths import CHECKOUT_IN_ROOT, SHARE_IN_ROOT, in_root
 
 # QEMU gives up on a model that is silent for this long.
 MODEL_TIMEOUT_MS = 60000
+ONE_CPU = "maxcpus=1"
 SHORT_QUEUES = ("ib_core.recv_queue_size=64", "ib_ipoib.recv_queue_size=64")
 
 
@@ -76,9 +77,11 @@ class Machine:
         # nvme-rdma maps 16-byte buffers, and the DMA checks warn if two share
         # a cache line, whatever the driver. Red zones keep them apart.
         padding = ["slab_debug=ZP,kmalloc-16"] * options.checking_kernel
-        own_root = ["root=/dev/vda", "rw"] if options.installation else []
+        # A boot patches much kernel code, and QEMU can leave another CPU with
+        # a stale translation of it. Our init starts those CPUs afterwards.
+        boot = ["root=/dev/vda", "rw"] if options.installation else [ONE_CPU]
         return [
-            *padding, *own_root, *options.kernel_arguments,
+            *padding, *boot, *options.kernel_arguments,
             *([] if options.kmemleak else ["kmemleak=off"]),
             *(SHORT_QUEUES if options.short_queues else ()),
             "console=ttyS0", "loglevel=7", "printk.time=1", "panic=-1",
