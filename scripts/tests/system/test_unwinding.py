@@ -10,9 +10,10 @@ from lab import kernel_log
 from reports import read_report
 
 # No subnet manager runs, since its packets would cause commands too.
+# With fewer CPUs an EQ is too large for a block, and takes 1,024 pages.
 pytestmark = [pytest.mark.long,
               pytest.mark.lab(targets=["cx3-debug"], iommu=True, sm=False,
-                              ports=1, short_queues=True)]
+                              cpus=3, ports=1, short_queues=True)]
 
 ANY_DEPTH = 32
 # Takes in what the driver calls for, but not each sysfs file of ib_core's.
