@@ -3,9 +3,6 @@
 #include "qp.h"
 #include "trace.h"
 
-/* The marker and the error opcode differ in one bit, so one test finds both. */
-#define CX3_UNUSUAL_MASK	(CX3_CQE_OPCODE & ~(CX3_CQE_RESIZED ^ CX3_CQE_ERROR))
-
 /* The QP of a poll's last entry. Its loan holds until the CQ is unlocked. */
 struct last_qp {
 	u64 key;
@@ -198,6 +195,13 @@ stray:
 	return false;
 }
 
+/* Few opcodes are as high as these two, so most entries pay for one test. */
+static __always_inline bool is_unusual(u8 opcode)
+{
+	return unlikely(opcode >= CX3_CQE_RESIZED) &&
+	       BIT(opcode) & (BIT(CX3_CQE_RESIZED) | BIT(CX3_CQE_ERROR));
+}
+
 /* Returns whether the entry was a completion. */
 static noinline bool read_unusual(struct cx3_cq *cq, const struct cx3_cqe *cqe,
 				  struct ib_wc *wc)
@@ -267,7 +271,7 @@ int cx3_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *first)
 		if (likely(kind == CX3_CQE_GOT_SEND)) {
 			if (read_success(cq, cqe, CX3_CQE_GOT_SEND, &last, wc))
 				wc++;
-		} else if (unlikely((kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED)) {
+		} else if (is_unusual(kind & CX3_CQE_OPCODE)) {
 			if (read_unusual(cq, cqe, wc))
 				wc++;
 		} else if (read_success(cq, cqe, kind, &last, wc)) {

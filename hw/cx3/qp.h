@@ -186,7 +186,9 @@ static inline bool cx3_can_lso(const struct cx3_dev *dev)
 static inline bool cx3_queue_has_room(const struct cx3_queue *queue, u32 head)
 {
 	/* Pairs with the release in poll, which has finished with the slot. */
-	return likely(head - smp_load_acquire(&queue->tail) < queue->capacity);
+	u32 end = smp_load_acquire(&queue->tail) + queue->capacity;
+
+	return likely((s32)(head - end) < 0);
 }
 
 /* Why the queue cannot take WQE number @head, or 0. */
