@@ -12,11 +12,13 @@ static struct {
 	struct cx3_cqe cqe;
 	u64 wr_id;
 	u32 doorbell;
-} __used memory;
+} memory __used;
 
 static noinline void bare_post(const struct ib_send_wr *wr)
 {
-	guard(spinlock_irqsave)(&lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&lock, flags);
 	memory.data.length = cpu_to_be32(wr->sg_list->length);
 	memory.data.lkey = cpu_to_be32(wr->sg_list->lkey);
 	memory.data.address = cpu_to_be64(wr->sg_list->addr);
@@ -26,11 +28,14 @@ static noinline void bare_post(const struct ib_send_wr *wr)
 	memory.wr_id = wr->wr_id;
 	WRITE_ONCE(memory.control.commit, cpu_to_be32(CX3_WQE_SEND));
 	WRITE_ONCE(memory.doorbell, 1);
+	spin_unlock_irqrestore(&lock, flags);
 }
 
 static noinline void bare_poll(struct ib_wc *wc, struct ib_qp *qp)
 {
-	guard(spinlock_irqsave)(&lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&lock, flags);
 	wc->wr_id = memory.wr_id;
 	wc->status = IB_WC_SUCCESS;
 	wc->opcode = IB_WC_RECV;
@@ -38,6 +43,7 @@ static noinline void bare_poll(struct ib_wc *wc, struct ib_qp *qp)
 	wc->qp = qp;
 	wc->wc_flags = 0;
 	WRITE_ONCE(memory.doorbell, 1);
+	spin_unlock_irqrestore(&lock, flags);
 }
 
 static void post(struct bench *bench)

@@ -3,6 +3,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
+#include <linux/swap.h>
 
 #include "bench.h"
 
@@ -107,6 +108,7 @@ static int run_among_idle_qps(void)
 		err = PTR_ERR_OR_ZERO(qps[i]);
 		cond_resched();
 	}
+	pr_debug("idle free_kib %lu\n", nr_free_pages() << (PAGE_SHIFT - 10));
 	for (i = 0; !err && i < name_count; i++)
 		err = run_case(names[i]);
 	for (i = 0; !IS_ERR_OR_NULL(qps[i]); i++) {

@@ -35,7 +35,7 @@ struct ib_qp *bench_create_qp(struct bench *bench, struct ib_qp_init_attr init)
 {
 	init.send_cq = bench->send_cq;
 	init.recv_cq = bench->recv_cq;
-	init.cap.max_send_wr = BENCH_BATCH;
+	init.cap.max_send_wr = BENCH_BATCH + 2;
 	init.cap.max_recv_wr = BENCH_BATCH;
 	init.cap.max_send_sge = init.cap.max_send_sge ?: 1;
 	init.cap.max_recv_sge = 1;

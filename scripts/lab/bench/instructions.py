@@ -21,15 +21,15 @@ from .load import SETTLE, meminfo
 
 UNIT = "instructions"
 EXACT = ("post_send", "post_send_ud", "post_reg_send", "post_recv",
-         "poll_one", "poll_batch", "poll_mixed", "interrupt")
+         "poll_one", "poll_batch", "poll_mixed", "poll_sends", "interrupt")
 SCALED = ("post_send", "poll_one", "create_qp", "destroy_qp")
 FEW_QPS, MIXED_QPS, MANY_QPS = 100, 10_000, 50_000
 CASE_SECONDS = 1800
 # On one CPU the kernel would otherwise patch its lock prefixes out.
 KERNEL_ARGUMENTS = ("noreplace-smp", "transparent_hugepage=never")
 NO_RESIZE = Mutation("resize", "", "poll.c", {
-    "(kind & CX3_UNUSUAL_MASK) == CX3_CQE_RESIZED":
-    "(kind & CX3_CQE_OPCODE) == CX3_CQE_ERROR",
+    "return unlikely(opcode >= CX3_CQE_RESIZED) &&":
+    "return unlikely(opcode == CX3_CQE_ERROR) &&",
     "if (cx3_cqe_is_marker(cqe))": "if (false)"})
 
 
@@ -106,11 +106,12 @@ def against_mlx4() -> Figures:
             with quiet_fabric(lab, driver):
                 counts.append(count_exact_cases(lab) | count(lab, ["reg_mr"]))
     ours, peer = counts
-    return {name: _compare(ours[name], peer[name]) for name in ours}
+    return {name: _compare(ours[name], peer[name])
+            for name in (*EXACT, "reg_mr")}
 
 
 def _at_scale(lab: Lab) -> Figures:
-    """The peer is ib_cx3 itself, with few QPs."""
+    """The peer is ib_cx3 itself, with few QPs or before their end."""
     def free_kib() -> int:
         lab.nodes[0].run(SETTLE)
         return meminfo(lab, "MemFree")
@@ -118,9 +119,10 @@ def _at_scale(lab: Lab) -> Figures:
     few = count(lab, SCALED, FEW_QPS)
     before = free_kib()
     many = count(lab, SCALED, MANY_QPS)
+    held = before - many["idle"].kinds["free_kib"]
     return {f"scale_{name}": _compare(many[name], few[name])
             for name in SCALED} | {
-        "scale_free_memory": Figure(free_kib(), before, "KiB", True)}
+        "scale_memory": Figure(max(before - free_kib(), 0), held, "KiB")}
 
 
 def against_itself() -> Figures:
@@ -128,14 +130,15 @@ def against_itself() -> Figures:
         Builder(ensure_root(), "lts", Path(name)).build(NO_RESIZE, "plain.ko")
         with counting_lab(Path(name)) as lab:
             with quiet_fabric(lab, "cx3"):
-                usual = count(lab, ["post_send", "poll_one", "poll_batch",
+                usual = count(lab, ["post_send", "poll_one", "poll_sends",
                                     "post_floor", "poll_floor"])
                 figures = _at_scale(lab)
             lab.nodes[0].run("insmod plain.ko")
             with quiet_fabric(lab, "cx3"):
-                plain = count(lab, ["poll_batch"])
+                plain = count(lab, ["poll_sends"])
     return figures | {
         "post_floor": _compare(usual["post_send"], usual["post_floor"]),
         "poll_floor": _compare(usual["poll_one"], usual["poll_floor"]),
-        "poll_without_resize": _compare(usual["poll_batch"],
-                                        plain["poll_batch"])}
+        # Receives would not reach the test for the marker.
+        "poll_without_resize": _compare(usual["poll_sends"],
+                                        plain["poll_sends"])}
