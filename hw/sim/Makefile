@@ -7,6 +7,8 @@
 
 O ?= ../../build/sim
 CFLAGS ?= -O2 -g
+# A packet passes through many small functions in many files.
+LTO ?= -flto=auto
 CLANG_TIDY ?= clang-tidy
 FUZZ_CC ?= $(firstword $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*) clang)
 # All but one boot two cards for each run.
@@ -65,16 +67,13 @@ define link
 endef
 
 $(O)/%.o: %.c Makefile
-	$(call compile)
+	$(call compile,$(LTO))
 
-$(O)/libsim.a: $(MODEL:%.c=$(O)/%.o)
-	$(archive)
-
-$(O)/cx3sim: $(O)/main.o $(O)/libsim.a
-	$(call link)
+$(O)/cx3sim: $(O)/main.o $(MODEL:%.c=$(O)/%.o)
+	$(call link,$(LTO))
 
 $(O)/cx3ctl: $(O)/ctl.o $(O)/socket.o $(O)/loop.o
-	$(call link)
+	$(call link,$(LTO))
 
 $(CHECK)/%.o: %.c Makefile
 	$(call compile,$(SANITIZE))
@@ -132,7 +131,7 @@ $(CHECK)/%.tidy: %.c $(HEADERS) .clang-tidy Makefile
 
 clean:
 	rm -rf $(CHECK) $(FUZZ)
-	rm -f $(O)/cx3sim $(O)/cx3ctl $(O)/libsim.a $(SOURCES:%.c=$(O)/%.[od])
+	rm -f $(O)/cx3sim $(O)/cx3ctl $(SOURCES:%.c=$(O)/%.[od])
 
 -include $(SOURCES:%.c=$(O)/%.d) $(SOURCES:%.c=$(CHECK)/%.d)
 -include $(SOURCES:%.c=$(FUZZ)/%.d)
