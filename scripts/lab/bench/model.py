@@ -48,6 +48,9 @@ WORKLOADS = {
                              "MsgRate", "messages/s", 1e6),
     "sim_latency": Workload("ib_send_lat -s 64", (5000, 5000),
                             "t_typical", "us"),
+    # Without inline data, libmlx4 rings a doorbell in place of BlueFlame.
+    "sim_latency_doorbell": Workload("ib_send_lat -s 64 --inline_size 0",
+                                     (5000, 5000), "t_typical", "us"),
 }
 
 

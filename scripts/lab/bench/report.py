@@ -25,7 +25,7 @@ TARGETS = {
     "sim_write_bw": 50, "sim_msg_rate": 5, "sim_latency": 2, "sim_idle": 50,
 }
 KINDS = ("locked", "barriers", "registers")
-ROW = "{:20}{:>10}{:>10}  {:13}{:>7}{:>7} {:7}{:>8}{:>9}{:>10}"
+ROW = "{:21}{:>10}{:>10}  {:13}{:>9}{:>7} {:7}{:>8}{:>9}{:>10}"
 
 
 def _number(value: float) -> str:
