@@ -3,7 +3,7 @@
 
 from functools import partial
 
-from . import compilers, kunit, model_tests, mutate, pytests
+from . import compilers, instructions, kunit, model_tests, mutate, pytests
 from .results import Part
 
 TORTURE_SECONDS = 600
@@ -39,6 +39,7 @@ def parts(seconds: int) -> dict[str, Part]:
            for fault in ("allocations", "dma", "commands")},
         "machines": long_tests("test_machines.py", "test_next_kernel.py"),
         "selftest": long_tests("test_selftest.py"),
+        "instructions": instructions.run,
         "compilers": compilers.run,
         **{f"system-{kernel}": partial(pytests.run_on_kernel, kernel=kernel)
            for kernel in ("latest", "rt")},

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Holds the exact counts of instructions to those in the documentation."""
+
+import re
+
+from ..bench.instructions import (EXACT, count_exact_cases, counting_lab,
+                                  quiet_fabric)
+from ..paths import CHECKOUT
+from ..root import Root
+from .results import Result
+
+MOST_GROWTH = 1.03
+# The name, our count and mlx4's.
+ROW = re.compile(r"^``(\w+)`` +([\d,]+) +[\d,]+ ", re.MULTILINE)
+
+
+def documented() -> dict[str, int]:
+    text = (CHECKOUT / "Documentation/performance.rst").read_text()
+    counts = dict(ROW.findall(text))
+    return {name: int(counts[name].replace(",", "")) for name in EXACT}
+
+
+def judge(name: str, counted: int, expected: int) -> Result:
+    print(f"{name}: {counted} instructions, documented as {expected}")
+    return Result(name, counted < expected * MOST_GROWTH)
+
+
+def run(root: Root, selection: str) -> list[Result]:
+    with counting_lab() as lab, quiet_fabric(lab, "cx3"):
+        counts = count_exact_cases(lab)
+    return [judge(name, counts[name].instructions, expected)
+            for name, expected in documented().items() if selection in name]

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""From the benchmark module's log to the report and its verdicts."""
+
+import json
+
+from lab.bench import report
+from lab.bench.figure import Figure
+from lab.bench.instructions import EXACT, NO_RESIZE, parse_counts
+from lab.checks.instructions import ROW, documented, judge
+from lab.paths import CHECKOUT
+
+LOG = """
+cx3_bench: loading out-of-tree module taints kernel.
+cx3_bench: poll_one instructions 90
+cx3_bench: poll_one instructions 500
+cx3_bench: poll_one instructions 100
+cx3_bench: poll_one locked 1
+cx3_bench: poll_one step cx3_poll_cq+0x4/0x90 [ib_cx3]
+cx3_bench: poll_one step cx3_poll_cq+0x9/0x90 [ib_cx3]
+"""
+
+
+def test_a_log_gives_the_median_and_the_profile():
+    ((name, count),) = parse_counts(LOG).items()
+    assert (name, count.instructions, count.kinds, count.functions) == \
+        ("poll_one", 100, {"locked": 1}, {"cx3_poll_cq": 2})
+
+
+def test_a_missed_target_is_marked():
+    rows = report.table({
+        "post_send": Figure(100, 199, "instructions"),
+        "post_recv": Figure(100, 150, "instructions"),
+        "sim_msg_rate": Figure(100, 20, "messages/s", True),
+        "sim_write_bw": Figure(1, 50, "MiB/s", True)}).splitlines()
+    assert [row.split()[0] for row in rows if "missed" in row] == \
+        ["post_send", "sim_write_bw"]
+
+
+def test_the_file_has_both_figures_and_their_unit():
+    text = report.as_json({"reg_mr": Figure(1, 2, "instructions")})
+    assert json.loads(text) == {
+        "reg_mr": {"ours": 1, "peer": 2, "unit": "instructions"}}
+
+
+def test_three_percent_worse_fails():
+    assert [judge("", count, 200).passed for count in (150, 205, 206)] == \
+        [True, True, False]
+
+
+def test_every_exact_count_is_documented_once():
+    text = (CHECKOUT / "Documentation/performance.rst").read_text()
+    assert [name for name, _ in ROW.findall(text) if name in EXACT] == \
+        list(documented())
+    assert not ROW.search("``poll_batch``  16 receives of one QP")
+
+
+def test_resize_can_be_taken_out_of_the_poll():
+    source = (CHECKOUT / "hw/cx3" / NO_RESIZE.file).read_text()
+    assert NO_RESIZE.apply(source) != source
