@@ -190,9 +190,9 @@ static void peek(struct card *card, const struct command *command, struct mailbo
 
 	*layout = layout_of(command);
 	mailbox->head_size = layout->head ? layout->head->size : 0;
-	mailbox->items = 0;
 	if (!dma_read(memory, command->in, mailbox->bytes, mailbox->head_size))
 		*layout = (struct command_layout) { .modifier = layout->modifier };
+	mailbox->items = 0;
 	if (!layout->item)
 		return;
 	if (command->opcode == CX3_CMD_WRITE_MCG)
