@@ -30,12 +30,14 @@ SIM_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
-MODEL := $(filter-out main.c ctl.c,$(wildcard *.c card/*.c fabric/*.c))
+MAIN := main.c options.c
+CTL := $(wildcard ctl/*.c)
+MODEL := $(filter-out $(MAIN),$(wildcard *.c card/*.c fabric/*.c topology/*.c))
 HELPERS := $(filter-out tests/test_%,$(wildcard tests/*.c))
 TESTS := $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
 FUZZ_HELPERS := $(filter-out fuzz/fuzz_%,$(wildcard fuzz/*.c))
 FUZZERS := $(patsubst fuzz/fuzz_%.c,%,$(wildcard fuzz/fuzz_*.c))
-SOURCES := main.c ctl.c $(MODEL) $(HELPERS) $(TESTS:%=tests/test_%.c) $(wildcard fuzz/*.c)
+SOURCES := $(MAIN) $(CTL) $(MODEL) $(HELPERS) $(TESTS:%=tests/test_%.c) $(wildcard fuzz/*.c)
 HEADERS := $(wildcard *.h */*.h ../../include/*/*.h)
 
 # Everything is built a second time, with the sanitizers, in here.
@@ -69,10 +71,10 @@ endef
 $(O)/%.o: %.c Makefile
 	$(call compile,$(LTO))
 
-$(O)/cx3sim: $(O)/main.o $(MODEL:%.c=$(O)/%.o)
+$(O)/cx3sim: $(MAIN:%.c=$(O)/%.o) $(MODEL:%.c=$(O)/%.o)
 	$(call link,$(LTO))
 
-$(O)/cx3ctl: $(O)/ctl.o $(O)/socket.o $(O)/loop.o
+$(O)/cx3ctl: $(CTL:%.c=$(O)/%.o) $(O)/socket.o $(O)/loop.o
 	$(call link,$(LTO))
 
 $(CHECK)/%.o: %.c Makefile
@@ -81,10 +83,10 @@ $(CHECK)/%.o: %.c Makefile
 $(CHECK)/libsim.a: $(patsubst %.c,$(CHECK)/%.o,$(MODEL) $(HELPERS))
 	$(archive)
 
-$(CHECK)/cx3sim: $(CHECK)/main.o $(CHECK)/libsim.a
+$(CHECK)/cx3sim: $(MAIN:%.c=$(CHECK)/%.o) $(CHECK)/libsim.a
 	$(call link,$(SANITIZE))
 
-$(CHECK)/cx3ctl: $(CHECK)/ctl.o $(CHECK)/libsim.a
+$(CHECK)/cx3ctl: $(CTL:%.c=$(CHECK)/%.o) $(CHECK)/libsim.a
 	$(call link,$(SANITIZE))
 
 $(CHECK)/test_%: $(CHECK)/tests/test_%.o $(CHECK)/libsim.a

@@ -25,6 +25,10 @@ const char *allowance_name(enum allowance allowance)
 
 static bool add(const char *name, u32 *set)
 {
+	if (g_str_equal(name, "all")) {
+		*set = BIT(ALLOWANCES) - 1;
+		return true;
+	}
 	for (int i = 0; i < ALLOWANCES; i++) {
 		if (g_str_equal(name, names[i])) {
 			*set |= BIT(i);
@@ -44,7 +48,7 @@ char *allowances_parse(const char *list, struct allowances *allowed)
 		if (g_str_has_prefix(*item, USER_PREFIX) ?
 		    !add(*item + strlen(USER_PREFIX), &result.user_qps) :
 		    !add(*item, &result.everywhere))
-			return g_strdup_printf("unknown allowance '%s'; there are %s", *item, known);
+			return g_strdup_printf("unknown allowance '%s'; there are %s and all", *item, known);
 	}
 	*allowed = result;
 	return NULL;

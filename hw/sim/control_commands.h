@@ -3,15 +3,10 @@
 #ifndef SIM_CONTROL_COMMANDS_H
 #define SIM_CONTROL_COMMANDS_H
 
+#include "assembly.h"
 #include "control.h"
-#include "model.h"
 
-/* The context that the commands expect. */
-struct subnet {
-	struct fabric *fabric;
-	GPtrArray *cards;
-};
-
+/* Their context is a struct subnet. */
 extern const struct control_command subnet_commands[];
 
 #endif

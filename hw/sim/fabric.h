@@ -80,6 +80,10 @@ struct port {
 	struct node *node;
 	u8 number;
 	struct port *peer;
+	struct {
+		u64 guid;
+		u16 lid;
+	} factory;		/* what a reset restores */
 	enum port_state state;
 
 	u16 lid;
@@ -111,15 +115,29 @@ struct node_ops {
 	void (*updated)(struct port *port, const struct port_update *update);
 	/* The port's agent wants this 256-byte MAD sent to the subnet manager. */
 	void (*trap)(struct port *port, const void *mad);
+	/* Optional. Follows the reset of the ports, which closes them. */
+	void (*reset)(struct node *node);
+	/* For a node that the fabric owns, once it has been removed. */
+	void (*free)(struct node *node);
+};
+
+enum node_type {
+	NODE_CARD = 1,
+	NODE_SWITCH,
+	NODE_ROUTER,
 };
 
 struct node {
 	struct fabric *fabric;
 	const struct node_ops *ops;
 	char *name;
+	char *id;		/* in the topology; may be NULL */
+	char *factory_description;	/* may be NULL */
 	bool is_switch;
+	bool is_router;
 	u64 guid;
 	u64 system_guid;
+	u32 vendor;
 	u16 device_id;
 	u32 revision;
 	char description[NODE_DESCRIPTION_SIZE];
@@ -127,9 +145,14 @@ struct node {
 	struct port *ports;	/* by number; 0 is a switch's management port */
 };
 
+static inline enum node_type node_type(const struct node *node)
+{
+	return node->is_switch ? NODE_SWITCH : node->is_router ? NODE_ROUTER : NODE_CARD;
+}
+
 struct fabric *fabric_new(struct loop *loop);
 
-/* Frees the switches, and removes the cards that are left. */
+/* Frees the nodes that it owns, and removes the cards that are left. */
 void fabric_free(struct fabric *fabric);
 struct loop *fabric_loop(const struct fabric *fabric);
 
@@ -150,11 +173,40 @@ void node_reset(struct node *node);
 struct node *switch_new(struct fabric *fabric, const char *name, u64 guid,
 			unsigned int port_count);
 
+/* The same for a card or router that has no host, and only answers management packets. */
+struct node *bystander_new(struct fabric *fabric, const char *name, enum node_type type,
+			   u64 guid, unsigned int port_count);
+
+/* Masks, as in PortInfo. */
+struct link_rates {
+	u8 width;
+	u8 speed;
+	u8 ext_speed;
+	u8 vendor_speed;
+};
+
+/* @speed is as in "QDR". Neither it nor @lanes sets a limit unless the model knows it. */
+struct link_rates link_rates_up_to(unsigned int lanes, const char *speed);
+
+/* What the cable in @port can carry, from its next training on. */
+void link_limit(struct port *port, struct link_rates cable);
+
+/* As in "4xFDR10", or NULL while there is no link. The caller frees it. */
+char *link_rate_name(const struct port *port);
+
 void link_connect(struct port *a, struct port *b);
 void link_disconnect(struct port *port);
 
 /* A pulled cable remembers its two ends. */
 void link_set_pulled(struct port *port, bool pulled);
+bool link_is_pulled(const struct port *port);
+
+/* Sees each packet once, as it enters its first cable. */
+struct tap {
+	void (*packet)(struct tap *tap, const struct packet *packet);
+};
+
+void fabric_set_tap(struct fabric *fabric, struct tap *tap);
 
 /* Shares of the packets that cards send, in percent. */
 struct noise {

@@ -58,13 +58,22 @@ static u32 read_number(struct arguments *arguments, const char *what, u32 min, u
 	return as_number(arguments, what, read_word(arguments, what), min, max);
 }
 
+/* By its name, its ID in the topology, or its GUID. */
+static bool is_called(const struct node *node, const char *name)
+{
+	g_autofree char *guid = g_strdup_printf("0x%016lx", node->guid);
+
+	return g_str_equal(name, node->name) || !g_strcmp0(name, node->id) ||
+	       !g_ascii_strcasecmp(name, guid);
+}
+
 static struct card *read_card(struct arguments *arguments)
 {
 	const char *name = read_word(arguments, "CARD");
 	GPtrArray *cards = arguments->subnet->cards;
 
 	for (unsigned int i = 0; i < cards->len; i++)
-		if (g_str_equal(name, card_node(cards->pdata[i])->name))
+		if (is_called(card_node(cards->pdata[i]), name))
 			return cards->pdata[i];
 	complain(arguments, "there is no card '%s'", name);
 	return NULL;
@@ -78,7 +87,7 @@ static struct port *read_port(struct arguments *arguments)
 	for (unsigned int i = 0; i < nodes->len; i++) {
 		struct node *node = nodes->pdata[i];
 
-		if (g_str_equal(name, node->name))
+		if (is_called(node, name))
 			return &node->ports[read_number(arguments, "PORT", 1, node->port_count)];
 	}
 	complain(arguments, "there is no node '%s'", name);

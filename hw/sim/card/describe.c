@@ -1,17 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A card's state as JSON. */
 #include "eq.h"
+#include "json_fields.h"
 #include "qp.h"
-
-static void add_number(struct json_object *object, const char *key, u64 value)
-{
-	json_object_object_add(object, key, json_object_new_uint64(value));
-}
-
-static void add_string(struct json_object *object, const char *key, const char *value)
-{
-	json_object_object_add(object, key, json_object_new_string(value));
-}
 
 static void describe_eq(struct json_object *object, void *item)
 {
@@ -79,12 +70,8 @@ static void add_table(struct json_object *card, const char *key, GHashTable *tab
 	GList *keys = g_list_sort(g_hash_table_get_keys(table), compare_keys);
 	struct json_object *array = json_object_new_array();
 
-	for (GList *link = keys; link; link = link->next) {
-		struct json_object *object = json_object_new_object();
-
-		describe(object, g_hash_table_lookup(table, link->data));
-		json_object_array_add(array, object);
-	}
+	for (GList *link = keys; link; link = link->next)
+		describe(add_row(array), g_hash_table_lookup(table, link->data));
 	g_list_free(keys);
 	json_object_object_add(card, key, array);
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The set of nodes, and their power-on values. */
 #include "management.h"
-#include "switch.h"
 
 #define DEFAULT_GID_PREFIX	0xfe80000000000000ULL
 #define DEFAULT_PKEY		0xffff
 #define MTU_4096		5
 #define DATA_VLS		8
+#define MELLANOX_OUI		0x0002c9
 #define CARD_SYSTEM_GUID_OFFSET	3
 
 #define CARD_DESCRIPTION	"MT25408 ConnectX Mellanox Technologies"
@@ -14,9 +14,7 @@
 #define SWITCH_CAPABILITIES	(CAPABILITY_TRAPS | CAPABILITY_SL_MAPPING | \
 				 CAPABILITY_SYSTEM_GUID | CAPABILITY_EXT_SPEEDS)
 
-static const struct sl2vl default_sl2vl = {
-	{ 0x01, 0x23, 0x45, 0x67, 0x01, 0x23, 0x45, 0x67 }
-};
+static const u8 default_sl2vl[] = { 0x01, 0x23, 0x45, 0x67, 0x01, 0x23, 0x45, 0x67 };
 
 struct fabric *fabric_new(struct loop *loop)
 {
@@ -29,15 +27,31 @@ struct fabric *fabric_new(struct loop *loop)
 	return fabric;
 }
 
+static void node_remove(struct node *node)
+{
+	/* The owner is being torn down, and must not hear of its links. */
+	node->ops = NULL;
+	node_for_each_port(port, node) {
+		link_end_free(port);
+		agent_free(port);
+	}
+	transit_purge(&node->fabric->transit, node);
+	g_clear_pointer(&node->ports, g_free);
+	g_clear_pointer(&node->name, g_free);
+	g_clear_pointer(&node->id, g_free);
+	g_clear_pointer(&node->factory_description, g_free);
+	node->fabric = NULL;
+}
+
 void fabric_free(struct fabric *fabric)
 {
-	while (fabric->nodes->len) {
-		struct node *node = g_ptr_array_index(fabric->nodes, 0);
+	for (unsigned int i = 0; i < fabric->nodes->len; i++) {
+		struct node *node = fabric->nodes->pdata[i];
+		const struct node_ops *ops = node->ops;
 
-		if (node->is_switch)
-			switch_free(to_switch(node));
-		else
-			node_remove(node);
+		node_remove(node);
+		if (ops->free)
+			ops->free(node);
 	}
 	task_cancel(&fabric->transit.delivery);
 	g_ptr_array_unref(fabric->nodes);
@@ -60,7 +74,8 @@ static void endpoint_reset(struct port *port)
 	const struct node *node = port->node;
 
 	port->gid_prefix = DEFAULT_GID_PREFIX;
-	port->guids[0] = node->guid + port->number;
+	port->guids[0] = port->factory.guid;
+	port->lid = port->factory.lid;
 	port->pkeys[0] = DEFAULT_PKEY;
 	port->capability_mask = node->is_switch ? SWITCH_CAPABILITIES :
 						  agent_default_capabilities();
@@ -73,6 +88,7 @@ static void port_reset(struct port *port)
 		.node = port->node,
 		.number = port->number,
 		.peer = port->peer,
+		.factory = port->factory,
 		.link = port->link,
 		.agent = port->agent,
 		.state = PORT_DOWN,
@@ -80,7 +96,7 @@ static void port_reset(struct port *port)
 		.active_mtu = MTU_4096,
 		.data_vls = DATA_VLS,
 	};
-	memcpy(port->sl2vl, &default_sl2vl, sizeof(port->sl2vl));
+	memcpy(port->sl2vl, default_sl2vl, sizeof(port->sl2vl));
 	if (port_is_endpoint(port))
 		endpoint_reset(port);
 	link_end_reset(port);
@@ -89,46 +105,34 @@ static void port_reset(struct port *port)
 
 void node_reset(struct node *node)
 {
+	const char *text = node->factory_description ?:
+			   node->is_switch ? SWITCH_DESCRIPTION : CARD_DESCRIPTION;
+
 	node_for_each_port(port, node)
 		port_reset(port);
 	transit_purge(&node->fabric->transit, node);
 
 	memset(node->description, 0, sizeof(node->description));
-	g_strlcpy(node->description,
-		  node->is_switch ? SWITCH_DESCRIPTION : CARD_DESCRIPTION,
-		  sizeof(node->description));
-	if (node->is_switch)
-		switch_reset(to_switch(node));
+	memcpy(node->description, text, strnlen(text, sizeof(node->description)));
+	if (node->ops->reset)
+		node->ops->reset(node);
 }
 
 void node_add(struct fabric *fabric, struct node *node, const char *name)
 {
 	node->fabric = fabric;
 	node->name = g_strdup(name);
+	node->vendor = MELLANOX_OUI;
 	node->ports = g_new0(struct port, node->port_count + 1);
 	node_for_each_port(port, node) {
 		port->node = node;
 		port->number = port - node->ports;
+		port->factory.guid = node->guid + port->number;
 		link_end_init(port);
 		agent_init(port);
 	}
 	node_reset(node);
 	g_ptr_array_add(fabric->nodes, node);
-}
-
-void node_remove(struct node *node)
-{
-	/* The owner is being torn down, and must not hear of its links. */
-	node->ops = NULL;
-	node_for_each_port(port, node) {
-		link_end_free(port);
-		agent_free(port);
-	}
-	transit_purge(&node->fabric->transit, node);
-	g_ptr_array_remove(node->fabric->nodes, node);
-	g_clear_pointer(&node->ports, g_free);
-	g_clear_pointer(&node->name, g_free);
-	node->fabric = NULL;
 }
 
 void fabric_add_card(struct fabric *fabric, struct node *node, const char *name)
@@ -140,6 +144,8 @@ void fabric_add_card(struct fabric *fabric, struct node *node, const char *name)
 
 void fabric_remove_card(struct node *node)
 {
-	if (node->fabric)
-		node_remove(node);
+	if (!node->fabric)
+		return;
+	g_ptr_array_remove(node->fabric->nodes, node);
+	node_remove(node);
 }

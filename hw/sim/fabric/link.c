@@ -15,6 +15,19 @@ static const struct link_rates supported_rates = {
 	.vendor_speed = VENDOR_SPEED_FDR10,
 };
 
+/* The slowest first. */
+static const struct {
+	const char *name;
+	struct link_rates up_to;
+} speeds[] = {
+	{ "SDR", { .speed = SPEED_SDR } },
+	{ "DDR", { .speed = SPEED_SDR | SPEED_DDR } },
+	{ "QDR", { .speed = LINK_SPEEDS } },
+	{ "FDR10", { .speed = LINK_SPEEDS, .vendor_speed = VENDOR_SPEED_FDR10 } },
+	{ "FDR", { .speed = LINK_SPEEDS, .vendor_speed = VENDOR_SPEED_FDR10,
+		   .ext_speed = EXT_SPEED_FDR } },
+};
+
 static const struct port_update state_update = {
 	.changes = PORT_CHANGED_STATE,
 };
@@ -40,18 +53,62 @@ static u8 highest_bit(u8 mask)
 	return mask ? BIT(g_bit_nth_msf(mask, -1)) : 0;
 }
 
-static struct link_rates best_rates(const struct link_rates *a,
-				    const struct link_rates *b)
+static struct link_rates common_rates(struct link_rates a, struct link_rates b)
+{
+	return (struct link_rates) {
+		.width = a.width & b.width,
+		.speed = a.speed & b.speed,
+		.ext_speed = a.ext_speed & b.ext_speed,
+		.vendor_speed = a.vendor_speed & b.vendor_speed,
+	};
+}
+
+static struct link_rates usable_rates(const struct link_end *end)
+{
+	return common_rates(end->enabled, end->cable);
+}
+
+static struct link_rates best_rates(struct link_rates choice)
 {
 	struct link_rates best = {
-		.width = highest_bit(a->width & b->width),
-		.speed = highest_bit(a->speed & b->speed),
-		.ext_speed = highest_bit(a->ext_speed & b->ext_speed),
+		.width = highest_bit(choice.width),
+		.speed = highest_bit(choice.speed),
+		.ext_speed = highest_bit(choice.ext_speed),
 	};
 
 	if (!best.ext_speed && best.speed == SPEED_QDR)
-		best.vendor_speed = a->vendor_speed & b->vendor_speed;
+		best.vendor_speed = choice.vendor_speed;
 	return best;
+}
+
+struct link_rates link_rates_up_to(unsigned int lanes, const char *speed)
+{
+	struct link_rates rates = supported_rates;
+
+	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++)
+		if (!g_ascii_strcasecmp(speed, speeds[i].name))
+			rates = speeds[i].up_to;
+	rates.width = lanes == 1 ? WIDTH_1X : LINK_WIDTHS;
+	return rates;
+}
+
+void link_limit(struct port *port, struct link_rates cable)
+{
+	port->link->cable = cable;
+}
+
+char *link_rate_name(const struct port *port)
+{
+	const struct link_rates *active = &port->link->active;
+	size_t i = 0;
+
+	if (!port->link->trained)
+		return NULL;
+	while (active->speed & ~speeds[i].up_to.speed ||
+	       active->ext_speed & ~speeds[i].up_to.ext_speed ||
+	       active->vendor_speed & ~speeds[i].up_to.vendor_speed)
+		i++;
+	return g_strconcat(active->width == WIDTH_1X ? "1x" : "4x", speeds[i].name, NULL);
 }
 
 /*
@@ -72,8 +129,8 @@ static void training_done(struct timer *timer)
 	struct port *port = end->port, *peer = port->peer;
 
 	if (!end->trained) {
-		struct link_rates rates = best_rates(&end->enabled,
-						     &peer->link->enabled);
+		struct link_rates rates = best_rates(common_rates(usable_rates(end),
+								  usable_rates(peer->link)));
 
 		if (!rates.width || !rates.speed)
 			return;
@@ -174,6 +231,11 @@ void link_set_pulled(struct port *port, bool pulled)
 	start_training(port);
 }
 
+bool link_is_pulled(const struct port *port)
+{
+	return port->link->pulled;
+}
+
 void port_open(struct port *port)
 {
 	if (port->link->open)
@@ -197,7 +259,7 @@ void port_close(struct port *port)
 static void management_port_up(struct port *port)
 {
 	port->link->trained = true;
-	port->link->active = best_rates(&supported_rates, &supported_rates);
+	port->link->active = best_rates(supported_rates);
 	port->state = PORT_ACTIVE;
 }
 
@@ -218,6 +280,7 @@ void link_end_init(struct port *port)
 {
 	port->link = g_new0(struct link_end, 1);
 	port->link->port = port;
+	port->link->cable = supported_rates;
 	port->state = PORT_DOWN;
 	timer_init(&port->link->training, port->node->fabric->loop, training_done);
 }

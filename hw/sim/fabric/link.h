@@ -9,13 +9,6 @@
 #define LINK_WIDTHS		(WIDTH_1X | WIDTH_4X)
 #define LINK_SPEEDS		(SPEED_SDR | SPEED_DDR | SPEED_QDR)
 
-struct link_rates {
-	u8 width;
-	u8 speed;
-	u8 ext_speed;
-	u8 vendor_speed;
-};
-
 struct link_end {
 	struct port *port;
 	struct timer training;
@@ -23,6 +16,7 @@ struct link_end {
 	bool disabled;		/* by PortInfo */
 	bool pulled;
 	bool trained;
+	struct link_rates cable;
 	struct link_rates enabled;
 	struct link_rates active;
 	u8 operational_vls;	/* a plain count */
@@ -59,6 +53,7 @@ struct fabric {
 	GPtrArray *nodes;
 	struct transit transit;
 	struct noise noise;
+	struct tap *tap;
 	GRand *random;
 };
 
@@ -66,7 +61,6 @@ void transit_init(struct transit *transit, struct loop *loop);
 void transit_purge(struct transit *transit, const struct node *destination);
 
 void node_add(struct fabric *fabric, struct node *node, const char *name);
-void node_remove(struct node *node);
 
 #define node_for_each_port(pos, node)					\
 	for (struct port *(pos) = (node)->ports + !(node)->is_switch;	\

@@ -72,11 +72,6 @@ enum performance_attribute {
 #define GROUPS_PER_BLOCK	32
 #define PORTS_PER_POSITION	16
 
-enum node_type {
-	NODE_CARD = 1,
-	NODE_SWITCH,
-};
-
 struct node_info {
 	u8 base_version;
 	u8 class_version;

@@ -91,6 +91,9 @@ void trap_local_change(struct port *port, bool new_description);
 void trap_bad_mkey(struct port *port, const struct mad *request, u16 slid);
 void trap_repress(struct port *port, const struct mad *repress);
 
+/* The trap operation of a node that has no host to send it. */
+void trap_to_manager(struct port *port, const void *mad);
+
 /* Both send from QP0 of the node that @port belongs to. */
 void smp_send_routed(struct port *port, u16 dlid, const struct mad *smp);
 void smp_send_directed(struct port *port, const struct mad *smp);

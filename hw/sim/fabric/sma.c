@@ -3,7 +3,6 @@
 #include "management.h"
 #include "switch.h"
 
-#define MELLANOX_OUI		0x0002c9
 #define SWITCH_PKEYS		PKEYS_PER_BLOCK
 #define UPDATE_BLOCK_SIZE	32
 
@@ -31,7 +30,7 @@ static enum mad_status sma_node_info(const struct smp_request *request)
 	request->reply->node_info = (struct node_info) {
 		.base_version = MAD_VERSION,
 		.class_version = MAD_VERSION,
-		.type = node->is_switch ? NODE_SWITCH : NODE_CARD,
+		.type = node_type(node),
 		.port_count = node->port_count,
 		.system_guid = cpu_to_be64(node->system_guid),
 		.guid = cpu_to_be64(node->guid),
@@ -40,7 +39,7 @@ static enum mad_status sma_node_info(const struct smp_request *request)
 		.device_id = cpu_to_be16(node->device_id),
 		.revision = cpu_to_be32(node->revision),
 		.port_and_vendor = be32_encode_bits(port->number, NODE_INFO_PORT) |
-				   be32_encode_bits(MELLANOX_OUI, NODE_INFO_VENDOR),
+				   be32_encode_bits(node->vendor, NODE_INFO_VENDOR),
 	};
 	return MAD_OK;
 }

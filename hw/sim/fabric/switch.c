@@ -132,33 +132,41 @@ static void switch_updated(struct port *port, const struct port_update *update)
 	trap_link_state(port_endpoint(port));
 }
 
-static void switch_trap(struct port *port, const void *mad)
+static void switch_reset(struct node *node)
 {
-	smp_send_routed(port, port->sm_lid, mad);
-}
+	struct ib_switch *sw = to_switch(node);
 
-static const struct node_ops switch_ops = {
-	.receive = switch_receive,
-	.updated = switch_updated,
-	.trap = switch_trap,
-};
-
-/* Follows the reset of the ports, which no host would open again. */
-void switch_reset(struct ib_switch *sw)
-{
 	g_byte_array_set_size(sw->linear, 0);
 	g_array_set_size(sw->multicast, 0);
 	sw->linear_top = 0;
 	sw->life_time = 0;
 	sw->state_changed = false;
 
-	node_for_each_port(output, &sw->node) {
-		node_for_each_port(input, &sw->node)
+	node_for_each_port(output, node) {
+		node_for_each_port(input, node)
 			memcpy(switch_sl2vl(sw, input->number, output->number),
 			       output->sl2vl, sizeof(struct sl2vl));
 		port_open(output);
 	}
 }
+
+static void switch_free(struct node *node)
+{
+	struct ib_switch *sw = to_switch(node);
+
+	g_byte_array_unref(sw->linear);
+	g_array_unref(sw->multicast);
+	g_free(sw->sl2vl);
+	g_free(sw);
+}
+
+static const struct node_ops switch_ops = {
+	.receive = switch_receive,
+	.updated = switch_updated,
+	.trap = trap_to_manager,
+	.reset = switch_reset,
+	.free = switch_free,
+};
 
 struct node *switch_new(struct fabric *fabric, const char *name, u64 guid,
 			unsigned int port_count)
@@ -181,13 +189,4 @@ struct node *switch_new(struct fabric *fabric, const char *name, u64 guid,
 	sw->sl2vl = g_new(struct sl2vl, ports * ports);
 	node_add(fabric, &sw->node, name);
 	return &sw->node;
-}
-
-void switch_free(struct ib_switch *sw)
-{
-	node_remove(&sw->node);
-	g_byte_array_unref(sw->linear);
-	g_array_unref(sw->multicast);
-	g_free(sw->sl2vl);
-	g_free(sw);
 }

@@ -44,7 +44,4 @@ void switch_set_route(struct ib_switch *sw, u32 lid, u8 output);
 u16 switch_members(const struct ib_switch *sw, u32 group, u32 position);
 void switch_set_members(struct ib_switch *sw, u32 group, u32 position, u16 mask);
 
-void switch_reset(struct ib_switch *sw);
-void switch_free(struct ib_switch *sw);
-
 #endif

@@ -124,13 +124,23 @@ void transit_purge(struct transit *transit, const struct node *destination)
 	}
 }
 
+void fabric_set_tap(struct fabric *fabric, struct tap *tap)
+{
+	fabric->tap = tap;
+}
+
 void port_transmit(struct port *port, struct packet *packet)
 {
+	struct tap *tap = port->node->fabric->tap;
+
 	if (!port->peer || !port_may_send(port, packet)) {
 		port->events[PORT_TX_DISCARDS]++;
 		packet_free(packet);
 		return;
 	}
+	/* A switch's own packet has come through its relay, from port 0. */
+	if (tap && (!packet->hops || packet->looped_back))
+		tap->packet(tap, packet);
 	port->counters.tx_packets++;
 	port->counters.tx_bytes += packet->length;
 	port->events[PORT_TX_MULTICAST] += lid_is_multicast(packet_dlid(packet));

@@ -32,7 +32,7 @@ static void trap_send(struct timer *timer)
 static struct notice *trap_raise(struct port *port, enum trap_slot slot,
 				 enum trap_number number, enum notice_type type)
 {
-	enum node_type producer = port->node->is_switch ? NODE_SWITCH : NODE_CARD;
+	enum node_type producer = node_type(port->node);
 	struct trap *trap = &port->agent->traps[slot];
 	struct notice *notice = &trap->notice;
 
@@ -100,6 +100,11 @@ void trap_repress(struct port *port, const struct mad *repress)
 		if (trap->transaction == be64_to_cpu(repress->transaction))
 			timer_stop(&trap->timer);
 	}
+}
+
+void trap_to_manager(struct port *port, const void *mad)
+{
+	smp_send_routed(port, port->sm_lid, mad);
 }
 
 void traps_init(struct port *port)

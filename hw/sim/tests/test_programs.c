@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <json-c/json.h>
 #include <cx3/regs.h>
+#include "qemu_arguments.h"
 #include "socket.h"
 #include "vfio_protocol.h"
 
@@ -97,6 +98,18 @@ static void reports_cabled_ports(struct fixture *f, const void *unused)
 	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
 }
 
+static void lists_the_fabric(struct fixture *f, const void *unused)
+{
+	expect_field(f, "nodes", "/0/type", "switch");
+	expect_field(f, "nodes", "/2/guid", "0x0002c90300c30010");
+	expect_field(f, "cards", "/1/card", "card1");
+	expect_field(f, "cards", "/1/firmware", "boot");
+	expect_field(f, "ports", "/3/peer", "switch0");
+	expect_field(f, "ports", "/3/peer_port", "2");
+	expect_field(f, "graph", "/nodes/1/node", "card0");
+	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
+}
+
 /* Returns what cx3ctl said on standard error. */
 static char *change(struct fixture *f, const char *words)
 {
@@ -129,6 +142,7 @@ static void changes_are_made_or_refused(struct fixture *f, const void *unused)
 		{ "delay-command card1 7", "" },
 		{ "lose-interrupts card1 0x10", "" },
 		{ "fatal card1", "" },
+		{ "pull 0x0002C90300C20000 2", "" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -142,6 +156,8 @@ static void changes_are_made_or_refused(struct fixture *f, const void *unused)
 	expect_field(f, "dump", "/cards/card1/commands_until_fault", "7");
 	expect_field(f, "dump", "/cards/card1/interrupts_to_lose", "16");
 	expect_field(f, "dump", "/cards/card1/dead", "1");
+	expect_field(f, "cards", "/1/firmware", "dead");
+	expect_field(f, "ports", "/3/link", "pulled");
 	g_free(change(f, "heal"));
 	expect_field(f, "dump", "/cards/card1/commands_until_fault", "0");
 	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
@@ -175,26 +191,43 @@ static void broken_rule_fails_the_run(struct fixture *f, const void *unused)
 static void bad_usage_is_explained(void)
 {
 	static const char *const cases[][3] = {
-		{ "cx3sim", "--cards=37", "from 1 to 36" },
+		{ "cx3sim", "--cards=257", "from 1 to 256" },
 		{ "cx3sim", "--cards=1", "--dir and --cards are required" },
 		{ "cx3sim", "--msix-vectors=-1", "from 0 to 256" },
 		{ "cx3sim", "--personality=x", "mixed, ethernet or virtual-function" },
 		{ "cx3sim", "--allow=x", "unknown allowance 'x'; there are upper-bits" },
 		{ "cx3sim", "--profile=x", "connectx3-pro or a file, not 'x'" },
 		{ "cx3sim", "--profile=/", "not a plain file" },
+		{ "cx3sim", "--check --cards=37", "the switch has only 36 ports" },
+		{ "cx3sim", "--check --cards=1 --topology=/", "/: Is a directory" },
+		{ "cx3sim", "--check --cards=1 --topology=x --ports=1", "drop --ports" },
+		{ "cx3sim", "--dir=x --qemu-args=0,", "card numbers, as in 0,1, not '0,'" },
+		{ "cx3sim", "--memory=1", "a size such as 512M" },
 		{ "cx3ctl", "--json", "give one command" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *argv[] = { program(cases[i][0]), cases[i][1], NULL };
+		g_autofree char *line = g_strjoin(" ", program(cases[i][0]), cases[i][1], NULL);
 		g_autofree char *errors = NULL;
 		int status;
 
-		g_assert_true(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL,
-					   NULL, &errors, &status, NULL));
+		g_assert_true(g_spawn_command_line_sync(line, NULL, &errors, &status, NULL));
 		g_assert_cmpint(WEXITSTATUS(status), ==, 2);
 		g_assert_nonnull(strstr(errors, cases[i][2]));
 	}
+}
+
+static void qemu_arguments_survive_a_shell(void)
+{
+	g_autofree char *text = qemu_arguments("/a b/\"[*]", "3", "2G");
+	g_auto(GStrv) words = g_strsplit_set(g_strchomp(text), " \t\n*?[", 0);
+	struct json_object *device = json_tokener_parse(words[7]), *path = NULL;
+
+	g_assert_cmpuint(g_strv_length(words), ==, 8);
+	g_assert_nonnull(strstr(words[3], "size=2G"));
+	json_pointer_get(device, "/socket/path", &path);
+	g_assert_cmpstr(json_object_get_string(path), ==, "/a b/\"[*]/card3.sock");
+	json_object_put(device);
 }
 
 #define ADD(test) \
@@ -204,8 +237,10 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ADD(reports_cabled_ports);
+	ADD(lists_the_fabric);
 	ADD(changes_are_made_or_refused);
 	ADD(broken_rule_fails_the_run);
 	g_test_add_func("/programs/bad_usage_is_explained", bad_usage_is_explained);
+	g_test_add_func("/programs/qemu_arguments_survive_a_shell", qemu_arguments_survive_a_shell);
 	return g_test_run();
 }

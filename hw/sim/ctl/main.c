@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <json-c/json.h>
+#include "print.h"
 #include "socket.h"
 
 #define EXIT_USAGE		2
@@ -20,9 +20,14 @@ static const char usage[] =
 	"Usage: cx3ctl [OPTION]... COMMAND [ARGUMENT]...\n"
 	"Inspect or change a running cx3sim.\n"
 	"\n"
+	"  nodes              every switch and card of the fabric\n"
+	"  cards              the cards that guests can have, and their numbers of queues\n"
+	"  ports              state, LID, rate and far end of each cabled port\n"
+	"  qps                the QPs of every card\n"
+	"  graph              the fabric, for Graphviz: cx3ctl graph | dot -Tsvg\n"
 	"  counters           bytes and packets of each cabled port\n"
 	"  status             broken rules, and each cabled port's state and LID\n"
-	"  dump               both, and the firmware state and queues of each card\n"
+	"  dump               those two, and the firmware state and queues of each card\n"
 	"  allow LIST         replace the allowances; see cx3sim --allow\n"
 	"\n"
 	"Faults. COMMAND is the name of a firmware command, or N for the Nth from now.\n"
@@ -62,55 +67,6 @@ struct connection {
 	s64 deadline;
 };
 
-static const char *field(struct json_object *object, const char *key)
-{
-	return json_object_get_string(json_object_object_get(object, key)) ?: "-";
-}
-
-static void print_json(struct json_object *result)
-{
-	puts(json_object_to_json_string_ext(result, JSON_C_TO_STRING_PRETTY |
-						    JSON_C_TO_STRING_SPACED));
-}
-
-/* Without a @row, prints the heading. */
-static void print_row(struct json_object *row, const char *const *columns)
-{
-	printf("%-8s %4s", row ? field(row, "node") : "node", row ? field(row, "port") : "port");
-	for (; *columns; columns++)
-		printf(" %14s", row ? field(row, *columns) : *columns);
-	putchar('\n');
-}
-
-static void print_ports(struct json_object *rows, const char *const *columns)
-{
-	if (!json_object_is_type(rows, json_type_array))
-		errx(EXIT_FAILURE, "the reply has no list of ports");
-
-	print_row(NULL, columns);
-	for (size_t i = 0; i < json_object_array_length(rows); i++)
-		print_row(json_object_array_get_idx(rows, i), columns);
-}
-
-static void print_counters(struct json_object *result)
-{
-	static const char *const columns[] = {
-		"tx_bytes", "rx_bytes", "tx_packets", "rx_packets", NULL
-	};
-
-	print_ports(result, columns);
-}
-
-static void print_status(struct json_object *result)
-{
-	static const char *const columns[] = { "state", "lid", NULL };
-
-	printf("violations: %s\n", field(result, "violations"));
-	if (json_object_object_get(result, "last_rule"))
-		printf("last rule broken: %s\n", field(result, "last_rule"));
-	print_ports(json_object_object_get(result, "ports"), columns);
-}
-
 static void print_nothing(struct json_object *result)
 {
 }
@@ -121,7 +77,12 @@ static const struct command change = { "change", print_nothing };
 static const struct command *find_command(const char *name)
 {
 	static const struct command questions[] = {
-		{ "counters", print_counters },
+		{ "nodes", print_table },
+		{ "cards", print_table },
+		{ "ports", print_table },
+		{ "qps", print_table },
+		{ "counters", print_table },
+		{ "graph", print_graph },
 		{ "status", print_status },
 		{ "dump", print_json },
 	};
@@ -253,10 +214,13 @@ static void receive_more(const struct connection *connection, GString *input)
 static struct json_object *receive_line(const struct connection *connection, GString *input)
 {
 	struct json_object *line;
+	size_t searched = 0;
 	char *end;
 
-	while (!(end = memchr(input->str, '\n', input->len)))
+	while (!(end = memchr(input->str + searched, '\n', input->len - searched))) {
+		searched = input->len;
 		receive_more(connection, input);
+	}
 	*end = '\0';
 	line = json_tokener_parse(input->str);
 	g_string_erase(input, 0, end + 1 - input->str);

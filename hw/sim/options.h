@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The command line of cx3sim. */
+#ifndef SIM_OPTIONS_H
+#define SIM_OPTIONS_H
+
+#include "assembly.h"
+
+#define EXIT_USAGE		2
+
+struct options {
+	const char *dir;
+	const char *trace;
+	const char *pcap;
+	const char *topology_path;
+	struct topology *topology;
+	unsigned int cards;
+	unsigned int cables;
+	struct profile profile;
+	unsigned int profile_ports;
+	struct card_config card;
+	bool only_check;
+	const char *qemu_cards;
+	const char *memory;
+};
+
+/* Exits if they are wrong. The caller frees the topology, which --qemu-args lacks. */
+void parse_options(struct options *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Reading topology files, and the fabrics that they make. */
+#include <glib/gstdio.h>
+#include <unistd.h>
+#include "assembly.h"
+#include "fabric/management.h"
+
+/* As ibnetdiscover --grouping --full prints it. */
+#define DISCOVERED \
+	"#\n# Topology file: generated on Thu Jan  1 00:00:00 1970\n#\n" \
+	"\nChassis 1 (guid 0x8f10400400e00)\n" \
+	"\nvendid=0x8f1\ndevid=0x5a5a\nsysimgguid=0x8f10400400e00\t\t# Chassis 1\n" \
+	"switchguid=0x8f10400400e2a(8f10400400e2b)\t# Line 1\n" \
+	"Switch\t24 \"S-0008f10400400e2a\"\t\t# \"a \"leaf\" #1\" base port 0 lid 6 lmc 0\n" \
+	"[3][ext 9]\t\"H-0002c9030000abc0\"[2](2c9030000abc5) \t\t# \"lid 9 1xSDR\" lid 4 4xQDR\n" \
+	"[24]\t\"R-0002c9030000def0\"[1](2c9030000def1) \t\t# \"gate\" lid 5 1xDDR s=2 w=1 v=4\n" \
+	"[7]\t\"H-0002c9030000abd0\"[1](2c9030000abd1) \t\t# \"b\" lid 7 4xHDR\n" \
+	"\nNon-Chassis Nodes\n" \
+	"\nvendid=0x2c9\ndevid=0x1003\nsysimgguid=0x2c9030000abc3\ncaguid=0x2c9030000abc0\n" \
+	"Ca\t2 \"H-0002c9030000abc0\"\t\t# \"lid 9 1xSDR\"\n" \
+	"[2](2c9030000abc5) \t\"S-0008f10400400e2a\"[3][ext 9]\t\t# lid 4 lmc 0 \"x\" lid 6 4xQDR\n" \
+	"\ncaguid=0x2c9030000abd0\n" \
+	"Ca\t1 \"H-0002c9030000abd0\"\t\t# \"b\"\n" \
+	"[1](2c9030000abd1) \t\"S-0008f10400400e2a\"[7]\t\t# lid 7 lmc 0 \"x\" lid 6 4xHDR\n" \
+	"\nrtguid=0x2c9030000def0\n" \
+	"Rt\t1 \"R-0002c9030000def0\"\t\t# \"gate\"\n" \
+	"[1](2c9030000def1) \t\"S-0008f10400400e2a\"[24]\t\t# lid 5 lmc 0 \"x\" lid 6 1xDDR\n"
+
+#define TWO_NODES	"Switch 4 \"s\"\n[1] \"a\"[1]\nCa 2 \"a\"\n"
+
+static struct topology *read_bytes(const char *bytes, gssize length, char **error)
+{
+	g_autofree char *path = NULL;
+	struct topology *topology;
+
+	close(g_file_open_tmp("topology-XXXXXX", &path, NULL));
+	g_assert_true(g_file_set_contents_full(path, bytes, length, 0, 0600, NULL));
+	topology = topology_read(path, error);
+	g_unlink(path);
+	return topology;
+}
+
+static struct topology *read_sound(const char *bytes, gssize length)
+{
+	char *error;
+	struct topology *topology = read_bytes(bytes, length, &error);
+
+	g_assert_cmpstr(error, ==, NULL);
+	return topology;
+}
+
+static void expect_discovered(const char *bytes, gssize length)
+{
+	struct topology *topology = read_sound(bytes, length);
+	const struct planned_node *leaf = topology->nodes->pdata[0];
+	const struct planned_node *card = leaf->ports[3].peer;
+
+	g_assert_cmpuint(topology->nodes->len, ==, 4);
+	g_assert_cmpstr(leaf->description, ==, "a \"leaf\" #1");
+	g_assert_cmphex(leaf->guid, ==, 0x8f10400400e2a);
+	g_assert_cmphex(leaf->system_guid, ==, 0x8f10400400e00);
+	g_assert_cmpuint(leaf->ports[0].lid, ==, 6);
+	g_assert_cmpuint(leaf->ports[3].peer_port, ==, 2);
+	g_assert_cmpuint(leaf->ports[24].peer->type, ==, NODE_ROUTER);
+	g_assert_cmpstr(card->id, ==, "H-0002c9030000abc0");
+	g_assert_cmphex(card->ports[2].guid, ==, 0x2c9030000abc5);
+	g_assert_cmpuint(card->ports[2].lid, ==, 4);
+	g_assert_null(card->ports[1].peer);
+	topology_free(topology);
+}
+
+static void files_are_read_as_people_save_them(void)
+{
+	static const char *const changes[][2] = {
+		{ "\n", "\n" },
+		{ "\n", "\r\n" },
+		{ "\n", "\r" },
+		{ "\n", " \t\n  " },
+		{ "\n\n", "\n" },
+		{ "\n[", "\n\n# a comment\n[" },
+		{ "#\n# T", "\xef\xbb\xbf#\n# T" },
+		{ "\t", "   " },
+		{ "\t", "\xc2\xa0" },
+		{ "abc0\"[2](2c9030000abc5)", "ABC0\"[2](2C9030000ABC5)" },
+		{ "0x8f10400400e", "0X8F10400400E" },
+		{ "Ca\t", "Hca\t" },
+		{ "\"b\"", "\"caf\xe9\"" },
+		{ "1xDDR\n", "1xDDR" },
+	};
+	g_autofree char *wide = NULL;
+	gsize length;
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		g_autoptr(GString) text = g_string_new(DISCOVERED);
+
+		g_assert_cmpuint(g_string_replace(text, changes[i][0], changes[i][1], 0), >, 0);
+		expect_discovered(text->str, -1);
+	}
+	wide = g_convert(DISCOVERED, -1, "UTF-16", "UTF-8", NULL, &length, NULL);
+	expect_discovered(wide, length);
+}
+
+static void a_short_file_needs_no_guids(void)
+{
+	struct topology *topology = read_sound("Hca 2 \"a\"\n[2] \"b\" w=12\nHca 1 \"b\"", -1);
+	const struct planned_node *a = topology->nodes->pdata[0], *b = topology->nodes->pdata[1];
+
+	g_assert_true(b->ports[1].peer == a);
+	g_assert_cmpuint(b->ports[1].peer_port, ==, 2);
+	g_assert_cmphex(a->guid, !=, b->guid);
+	g_assert_cmpstr(b->description, ==, "b");
+	topology_free(topology);
+}
+
+static void expect_error(const char *bytes, gssize length, const char *expected)
+{
+	g_autofree char *error = NULL;
+
+	g_assert_null(read_bytes(bytes, length, &error));
+	if (!g_str_has_prefix(error, expected))
+		g_assert_cmpstr(error, ==, expected);
+}
+
+static void a_wrong_file_gets_line_and_cause(void)
+{
+	static const char *const cases[][2] = {
+		{ "# nothing\n", "there is no Switch or Ca line" },
+		{ "\r\n\r\nhello", "line 3: expected a node" },
+		{ "include other", "line 1: expected a node" },
+		{ "[1] \"a\"[1]", "line 1: a port comes before" },
+		{ "colour=red", "line 1: unknown setting 'colour'" },
+		{ "caguid=0x12g", "line 1: '0x12g' is not a hexadecimal number" },
+		{ "devid=0x10000", "line 1: '0x10000' is not a hexadecimal number of up to 16" },
+		{ "Switch 255 \"s\"", "line 1: the number of ports must be from 1 to 254" },
+		{ "Switch 1 \"s\" # base port 0 lid 49152", "line 1: a LID must be from 0 to" },
+		{ TWO_NODES "[3] \"s\"[2]", "line 4: the port must be from 1 to 2, not 3" },
+		{ TWO_NODES "[2] \"s\"[5]", "line 4: \"s\" has no port 5" },
+		{ TWO_NODES "[2] \"t\"[1]", "line 4: \"t\" has no record" },
+		{ TWO_NODES "[2] \"a\"[2]", "line 4: the port is cabled to itself" },
+		{ TWO_NODES "[2] \"s\"[1]", "line 4: \"s\"[1] is already cabled to \"a\"[1]" },
+		{ TWO_NODES "[1] \"s\"[2]", "line 4: \"a\"[1] is already cabled to \"s\"[1]" },
+		{ TWO_NODES "[1] \"s\"\n[1] \"s\"", "line 5: port 1 is already on line 4" },
+		{ TWO_NODES "Ca 1 \"a\"", "line 4: \"a\" already has a record, on line 3" },
+		{ "caguid=7\nCa 1 \"a\"\ncaguid=7\nCa 1 \"b\"",
+		  "line 4: the GUID 0x0000000000000007 already belongs to \"a\", on line 2" },
+		{ "Ca 1 \"a\"\n[1](9) \"b\"[1](9)\nCa 1 \"b\"", "line 3: the GUID 0x0000000000000009" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		expect_error(cases[i][0], -1, cases[i][1]);
+	expect_error("\177ELF\0\0", 6, "this is not a text file");
+}
+
+static void an_oversized_file_is_refused(void)
+{
+	g_autofree char *line = g_strnfill(2000, '#'), *error = NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	expect_error(line, -1, "line 1: longer than 1024 bytes");
+	for (int i = 0; i < 1000; i++)
+		g_string_append_printf(text, "Switch 250 \"%d\"\n", i);
+	expect_error(text->str, -1, "line 801: more than 200000 ports");
+	g_assert_null(topology_read("/dev/zero", &error));
+	g_assert_cmpstr(error, ==, "the file is larger than 64 MiB");
+}
+
+static void guests_need_cards_that_suit(void)
+{
+	static const struct {
+		const char *text;
+		unsigned int cards;
+		const char *error;
+	} cases[] = {
+		{ TWO_NODES, 1, NULL },
+		{ TWO_NODES, 2, "2 cards are wanted, but it has only 1" },
+		{ TWO_NODES "Ca 4 \"b\"", 1, NULL },
+		{ TWO_NODES "Ca 4 \"b\"", 2, "line 4: \"b\" has 4 ports, too many for a guest" },
+		{ TWO_NODES "Ca 1 \"card1\"", 2, NULL },
+		{ TWO_NODES "Ca 1 \"card0\"", 2,
+		  "line 4: \"card0\" is the name of another node's card" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct topology *topology = read_sound(cases[i].text, -1);
+		g_autofree char *error = assembly_check(topology, cases[i].cards);
+
+		g_assert_cmpstr(error, ==, cases[i].error);
+		topology_free(topology);
+	}
+}
+
+struct fixture {
+	struct loop *loop;
+	struct subnet subnet;
+	struct node *leaf;
+	struct port *guest;
+	struct tap tap;
+	unsigned int packets;
+	struct mad latest;
+};
+
+static void note_packet(struct tap *tap, const struct packet *packet)
+{
+	struct fixture *f = container_of(tap, struct fixture, tap);
+
+	f->packets++;
+	memcpy(&f->latest, packet->data + packet->length - ICRC_SIZE - MAD_SIZE, MAD_SIZE);
+}
+
+static void set_up(struct fixture *f, const void *unused)
+{
+	struct topology *topology = read_sound(DISCOVERED, -1);
+	struct profile profile;
+
+	profile_by_name(DEFAULT_PROFILE, &profile);
+	f->loop = loop_new_manual();
+	assemble(&f->subnet, f->loop, topology, 1, &(struct card_config) { .profile = &profile });
+	topology_free(topology);
+
+	f->leaf = fabric_nodes(f->subnet.fabric)->pdata[0];
+	f->guest = &card_node(f->subnet.cards->pdata[0])->ports[2];
+	f->tap.packet = note_packet;
+	fabric_set_tap(f->subnet.fabric, &f->tap);
+	port_open(f->guest);
+	loop_advance(f->loop, LINK_TRAINING_TIME);
+}
+
+static void tear_down(struct fixture *f, const void *unused)
+{
+	dismantle(&f->subnet);
+	loop_free(f->loop);
+}
+
+/* Of the switch, or with an @output of the node behind that port. */
+static struct node_info ask_node_info(struct fixture *f, u8 output)
+{
+	const struct mad smp = {
+		.base_version = MAD_VERSION,
+		.class = CLASS_SUBNET_DIRECTED,
+		.class_version = MAD_VERSION,
+		.method = METHOD_GET,
+		.attribute = cpu_to_be16(ATTR_NODE_INFO),
+		.hop_pointer = 1,
+		.hop_count = output ? 2 : 1,
+		.directed_slid = cpu_to_be16(LID_PERMISSIVE),
+		.directed_dlid = cpu_to_be16(LID_PERMISSIVE),
+		.initial_path = { 0, f->guest->number, output },
+	};
+
+	smp_send_directed(f->guest, &smp);
+	loop_advance(f->loop, 0);
+	g_assert_cmphex(f->latest.method, ==, METHOD_GET_RESPONSE);
+	return f->latest.smp.node_info;
+}
+
+static void nodes_answer_as_the_file_says(struct fixture *f, const void *unused)
+{
+	struct node_info info = ask_node_info(f, 0);
+
+	g_assert_cmphex(be64_to_cpu(info.port_guid), ==, 0x8f10400400e2b);
+	g_assert_cmphex(be64_to_cpu(info.system_guid), ==, 0x8f10400400e00);
+	g_assert_cmphex(be16_to_cpu(info.device_id), ==, 0x5a5a);
+	g_assert_cmphex(be32_get_bits(info.port_and_vendor, NODE_INFO_VENDOR), ==, 0x8f1);
+
+	info = ask_node_info(f, 7);
+	g_assert_cmpuint(info.type, ==, NODE_CARD);
+	g_assert_cmphex(be64_to_cpu(info.guid), ==, 0x2c9030000abd0);
+	g_assert_cmpuint(ask_node_info(f, 24).type, ==, NODE_ROUTER);
+}
+
+static void a_reset_card_keeps_its_identity(struct fixture *f, const void *unused)
+{
+	f->guest->lid = 99;
+	agent_set_description(f->guest->node, "changed");
+	node_reset(f->guest->node);
+	g_assert_cmpstr(f->guest->node->name, ==, "card0");
+	g_assert_cmpstr(f->guest->node->description, ==, "lid 9 1xSDR");
+	g_assert_cmphex(f->guest->guids[0], ==, 0x2c9030000abc5);
+	g_assert_cmpuint(f->guest->lid, ==, 4);
+}
+
+static void cables_limit_the_rate(struct fixture *f, const void *unused)
+{
+	static const char *const rates[25] = { [3] = "4xQDR", [7] = "4xFDR", [24] = "1xDDR" };
+
+	for (unsigned int i = 1; i < ARRAY_SIZE(rates); i++) {
+		g_autofree char *rate = link_rate_name(&f->leaf->ports[i]);
+
+		g_assert_cmpstr(rate, ==, rates[i]);
+	}
+}
+
+static void the_tap_sees_a_routed_packet_once(struct fixture *f, const void *unused)
+{
+	struct mad smp = {
+		.base_version = MAD_VERSION,
+		.class = CLASS_SUBNET,
+		.class_version = MAD_VERSION,
+		.method = METHOD_SET,
+		.attribute = cpu_to_be16(ATTR_LINEAR_TABLE),
+		.smp.bytes = { [4] = 3, [7] = 7 },
+	};
+
+	agent_process(f->leaf->ports, &(struct mad_origin) {}, &smp, &(struct mad) {});
+	smp.attribute = cpu_to_be16(ATTR_SWITCH_INFO);
+	smp.smp.switch_info = (struct switch_info) { .linear_top = cpu_to_be16(7) };
+	agent_process(f->leaf->ports, &(struct mad_origin) {}, &smp, &(struct mad) {});
+
+	smp.method = METHOD_GET;
+	smp.attribute = cpu_to_be16(ATTR_NODE_INFO);
+	/* To the switch itself, and through it. */
+	for (u16 lid = 6; lid <= 7; lid++) {
+		f->packets = 0;
+		smp_send_routed(f->guest, lid, &smp);
+		loop_advance(f->loop, 0);
+		g_assert_cmpuint(f->packets, ==, 2);
+	}
+	g_assert_cmpuint(f->guest->counters.rx_packets, ==, 2);
+}
+
+#define ADD(test) g_test_add_func("/topology/" #test, test)
+#define ADD_BUILT(test) \
+	g_test_add("/topology/" #test, struct fixture, NULL, set_up, test, tear_down)
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	ADD(files_are_read_as_people_save_them);
+	ADD(a_short_file_needs_no_guids);
+	ADD(a_wrong_file_gets_line_and_cause);
+	ADD(an_oversized_file_is_refused);
+	ADD(guests_need_cards_that_suit);
+	ADD_BUILT(nodes_answer_as_the_file_says);
+	ADD_BUILT(a_reset_card_keeps_its_identity);
+	ADD_BUILT(cables_limit_the_rate);
+	ADD_BUILT(the_tap_sees_a_routed_packet_once);
+	return g_test_run();
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The plan's nodes, and the plan that needs no file. */
+#include "topology.h"
+
+#define FIRST_SWITCH_GUID	0x0002c90300c20000ULL
+#define FIRST_CARD_GUID		0x0002c90300c30000ULL
+#define CARD_GUID_STRIDE	16
+
+static void planned_node_free(void *data)
+{
+	struct planned_node *node = data;
+
+	g_free(node->description);
+	g_free(node->id);
+	g_free(node);
+}
+
+struct topology *topology_new(void)
+{
+	struct topology *topology = g_new0(struct topology, 1);
+
+	topology->nodes = g_ptr_array_new_with_free_func(planned_node_free);
+	topology->next_switch_guid = FIRST_SWITCH_GUID;
+	topology->next_card_guid = FIRST_CARD_GUID;
+	return topology;
+}
+
+void topology_free(struct topology *topology)
+{
+	g_ptr_array_unref(topology->nodes);
+	g_free(topology);
+}
+
+struct planned_node *topology_add(struct topology *topology, enum node_type type, const char *id,
+				  unsigned int port_count)
+{
+	struct planned_node *node =
+		g_malloc0(sizeof(*node) + (port_count + 1) * sizeof(*node->ports));
+
+	node->id = g_strdup(id);
+	node->type = type;
+	node->port_count = port_count;
+	node->index = topology->nodes->len;
+	if (type == NODE_SWITCH) {
+		node->guid = topology->next_switch_guid++;
+	} else {
+		node->guid = topology->next_card_guid;
+		topology->next_card_guid += ALIGN(port_count + 1, CARD_GUID_STRIDE);
+	}
+	topology->ports += port_count;
+	g_ptr_array_add(topology->nodes, node);
+	return node;
+}
+
+void topology_cable(struct planned_node *a, u8 a_port, struct planned_node *b, u8 b_port)
+{
+	a->ports[a_port].peer = b;
+	a->ports[a_port].peer_port = b_port;
+	b->ports[b_port].peer = a;
+	b->ports[b_port].peer_port = a_port;
+}
+
+struct topology *topology_star(unsigned int cards, unsigned int ports, unsigned int cables)
+{
+	struct topology *topology = topology_new();
+	struct planned_node *hub = topology_add(topology, NODE_SWITCH, "switch0", STAR_PORTS);
+
+	for (unsigned int i = 0; i < cards; i++) {
+		g_autofree char *id = g_strdup_printf("card%u", i);
+		struct planned_node *card = topology_add(topology, NODE_CARD, id, ports);
+
+		for (unsigned int cable = 0; cable < cables; cable++)
+			topology_cable(card, cable + 1, hub, cable * cards + i + 1);
+	}
+	return topology;
+}
