@@ -16,11 +16,14 @@ from .checks import long_runs, suite
 from .errors import LAB_FAILED, LabError
 from .lab import Lab
 from .options import Options
-from .paths import CHECKOUT
+from .paths import CHECKOUT, IS_CHECKOUT
 from .progress import say
 from .root import ensure_root
 
 KILLED = 128
+
+Handler = Callable[[argparse.Namespace], int]
+Action = Callable[[str, Handler, str], argparse.ArgumentParser]
 
 
 class _Terminated(BaseException):
@@ -60,12 +63,33 @@ def _profile(text: str) -> str:
     return text
 
 
+def _drivers(text: str) -> str:
+    for name in text.split(","):
+        _one_of(options.DRIVERS)(name)
+    return text
+
+
+def _packages(text: str) -> tuple[str, ...]:
+    names = text.replace(",", " ").split()
+    for name in names:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+", name):
+            raise argparse.ArgumentTypeError(
+                f"{name} is not the name of a Debian package")
+    return tuple(names)
+
+
 def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--driver", choices=options.DRIVERS,
-        help="which driver gets the cards (%(default)s)")
-    add("--kernel", choices=options.KERNELS,
-        help="one of Debian's, or a checking build (%(default)s)")
+    add("--driver", type=_drivers, metavar="NAME[,NAME...]",
+        help=f"which of {', '.join(options.DRIVERS)} gets the cards, on all "
+        "nodes or on each (%(default)s)")
+    kernel = parser.add_mutually_exclusive_group().add_argument
+    kernel("--kernel", choices=options.KERNELS,
+           help="one of Debian's, or a checking build (%(default)s)")
+    kernel("--kernel-dir", type=_folder, metavar="DIR",
+           help="boot the kernel that was built in DIR")
+    add("--packages", type=_packages, metavar="A,B",
+        help="add these Debian packages to the guests")
     add("--cpus", type=_at_least(1), metavar="N",
         help="of each guest (%(default)s)")
     add("--memory", type=_size, metavar="SIZE",
@@ -76,6 +100,10 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--ports", type=int, choices=(1, 2), help="of each card")
     add("--cables", type=int, choices=(1, 2),
         help="from each card to the switch (%(default)s)")
+    add("--topology", type=Path, metavar="FILE",
+        help="the fabric, as ibnetdiscover prints it (one switch)")
+    add("--allow", metavar="LIST",
+        help="excuse more breaches of the card's rules; see cx3sim --help")
     add("--personality", choices=options.PERSONALITIES,
         help="what the cards claim to be (%(default)s)")
     add("--profile", type=_profile, metavar="NAME",
@@ -91,6 +119,10 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--intx", action="store_true", help="give the cards no MSI-X")
     add("--trace", action="store_true",
         help="add every command, doorbell and WQE to the logs")
+    add("--pcap", type=Path, metavar="FILE",
+        help="capture the fabric's packets, for Wireshark")
+    add("--ipoib", action="store_true",
+        help="give nodeN the IPoIB address 10.0.0.N")
     add("--no-sm", dest="sm", action="store_false", help="do not start opensm")
     add("--no-kmemleak", dest="kmemleak", action="store_false",
         help="speed a checking kernel up, by not tracking its allocations")
@@ -106,8 +138,15 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
 
 
 def lab_options(arguments: argparse.Namespace) -> Options:
-    return Options(**{field.name: getattr(arguments, field.name)
-                      for field in dataclasses.fields(Options)})
+    chosen = Options(**{field.name: getattr(arguments, field.name)
+                        for field in dataclasses.fields(Options)})
+    if chosen.driver.count(",") >= chosen.nodes:
+        raise LabError("--driver names more drivers than there are --nodes")
+    if chosen.ipoib and (not chosen.needs_sm or "none" in chosen.drivers):
+        raise LabError("--ipoib needs cards, their drivers and opensm")
+    if (chosen.pcap or chosen.topology) and not chosen.cards:
+        raise LabError("--pcap and --topology need cards")
+    return chosen
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -133,7 +172,8 @@ def _demo(arguments: argparse.Namespace) -> int:
 
 
 def _deb(arguments: argparse.Namespace) -> int:
-    print(package.build_package(ensure_root(extra=True), CHECKOUT / "build"))
+    built = package.build_packages(ensure_root(extra=True), CHECKOUT / "build")
+    print(*built.values(), sep="\n")
     return 0
 
 
@@ -164,7 +204,7 @@ def make_parser() -> argparse.ArgumentParser:
         prog="cx3lab", description="Boot guests on emulated ConnectX-3 cards.")
     commands = parser.add_subparsers(required=True, metavar="ACTION")
 
-    def action(name: str, handler: Callable[[argparse.Namespace], int],
+    def action(name: str, handler: Handler,
                summary: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(handler=handler)
@@ -181,7 +221,13 @@ def make_parser() -> argparse.ArgumentParser:
     show = action("demo", _demo, "carry IPoIB and NVMe-oF between two guests")
     show.add_argument("--driver", choices=("cx3", "mlx4"), default="cx3")
     show.add_argument("--kernel", choices=options.KERNELS, default="lts")
-    action("deb", _deb, "build the DKMS package in build/")
+    if IS_CHECKOUT:
+        _add_project_actions(action)
+    return parser
+
+
+def _add_project_actions(action: Action) -> None:
+    action("deb", _deb, "build the Debian packages in build/")
     bench = action("bench", _bench, "measure the driver and the model")
     bench.add_argument("groups", nargs="*", metavar="GROUP",
                        type=_one_of(report.GROUPS),
@@ -198,7 +244,6 @@ def make_parser() -> argparse.ArgumentParser:
                        help="of each long torture run (%(default)s)")
     check.add_argument("-k", default="", metavar="EXPRESSION",
                        help="choose tests by name, except in model and kunit")
-    return parser
 
 
 def main(argv: list[str]) -> int:

@@ -12,7 +12,7 @@ from .root import Root
 
 GUEST = SCRIPTS / "guest"
 # ext4 needs a crc32c algorithm, which modules.dep does not say.
-BOOT_MODULES = ("virtio_blk", "crc32c_generic", "ext4")
+BOOT_MODULES = ("virtio_pci", "virtio_blk", "crc32c_generic", "ext4")
 AGENT_FILES = ("__init__.py", "wire.py", "agent.py", "agent_client.py")
 
 
@@ -24,7 +24,7 @@ def build_initramfs(root: Root, kernel: Kernel, options: Options,
     _add_guest_tools(overlay)
     if options.cards:
         shutil.copy(run / "cx3ctl", overlay / "usr/local/bin")
-    _add_driver(root, kernel, overlay / "usr", run / "depmod.log")
+    _add_driver(root, kernel, options, overlay / "usr", run / "depmod.log")
     archive = run / "initramfs.cpio"
     cpio.write_archive(top, archive)
     shutil.rmtree(top)
@@ -52,10 +52,14 @@ def _add_guest_tools(overlay: Path) -> None:
         shutil.copy(SCRIPTS / "lab" / name, library / "lab")
 
 
-def _add_driver(root: Root, kernel: Kernel, usr: Path, log: Path) -> None:
+def _add_driver(root: Root, kernel: Kernel, options: Options, usr: Path,
+                log: Path) -> None:
     """Add the modules, and an index of them and of the kernel's own."""
     modules = usr / "lib/modules" / kernel.release
-    products.install_driver(root, kernel, modules / "updates", log)
+    modules.mkdir(parents=True)
+    # A kernel that ib_cx3 does not support can still run mlx4.
+    if not kernel.source or "cx3" in options.drivers:
+        products.install_driver(root, kernel, modules / "updates", log)
     for name in ("modules.order", "modules.builtin",
                  "modules.builtin.modinfo"):
         shutil.copy(kernel.modules / name, modules)

@@ -24,6 +24,8 @@ class Kernel:
     # The cache entry with lib/modules/RELEASE, and a disk that holds it.
     folder: Path
     default_memory: str
+    # Only of a kernel that the user built, outside the cache.
+    source: Path | None = None
 
     @property
     def modules(self) -> Path:
@@ -64,7 +66,7 @@ def _debian_kernel(root: Root, name: str) -> Kernel:
 
     def build(folder: Path) -> None:
         _unpack_modules(installed, folder / "lib/modules" / release, prefixes)
-        _finish_modules(root, folder, release)
+        finish_modules(root, folder, release)
 
     folder = cache.entry(f"modules-{name}", [release, *prefixes], build)
     return Kernel(name, release, root.tree / f"boot/vmlinuz-{release}",
@@ -80,7 +82,7 @@ def _own_kernel(root: Root, name: str) -> Kernel:
                   ["make", "-C", in_root(tree), "modules_install",
                    f"INSTALL_MOD_PATH={in_root(folder)}"],
                   folder / "install.log")
-        _finish_modules(root, folder, release)
+        finish_modules(root, folder, release)
 
     folder = cache.entry(f"modules-{name}", [tree.name], build)
     return Kernel(name, release, tree / "arch/x86/boot/bzImage", tree, folder,
@@ -103,7 +105,7 @@ def _unpack_modules(installed: Path, target: Path,
         shutil.copy(installed / name, target, follow_symlinks=False)
 
 
-def _finish_modules(root: Root, folder: Path, release: str) -> None:
+def finish_modules(root: Root, folder: Path, release: str) -> None:
     root.step("indexing modules", ["depmod", "-b", in_root(folder), release],
               folder / "depmod.log")
-    root.make_disk(folder / "lib/modules", folder / "modules.img", "1G")
+    root.make_disk(folder / "lib/modules", folder / "modules.img", "4G")

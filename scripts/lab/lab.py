@@ -17,7 +17,9 @@ from .progress import say
 from .qemu import Machine
 from .root import ensure_root
 from .runs import RunFolder
+from .user_kernel import check_tree, ensure_user_kernel
 
+BOOT_SECONDS = 300
 REPORTED_PROBLEMS = 10
 
 
@@ -37,7 +39,8 @@ class Lab:
         self.failure_logs = failure_logs
         # True between bring_up() and take_down().
         self.is_up = False
-        self._driver = options.driver
+        self._drivers = options.drivers
+        self._links: dict[str, Link] = {}
         self._load_driver = load_driver
         self._model: Model | None = None
         self._deadline = 0.0
@@ -54,10 +57,15 @@ class Lab:
         return max(0, self._deadline - time.monotonic())
 
     def __enter__(self) -> "Lab":
+        if self.options.kernel_dir:
+            check_tree(self.options.kernel_dir)
         self._root = ensure_root(extra=self.options.needs_extra_root)
         self._folder = RunFolder()
         try:
-            self._boot(self._build())
+            # First, so that a wrong topology is refused before a long build.
+            self._start_model()
+            self._machine = self._build()
+            self._boot()
             if self._load_driver:
                 self.bring_up(self.time_left)
         except BaseException as error:
@@ -87,15 +95,34 @@ class Lab:
 
     def bring_up(self, limit: float = 300, driver: str | None = None) -> None:
         """Load a driver on every node, and let opensm activate the ports."""
-        driver = driver or self.options.driver
-        if driver != self._driver:
-            self.model.allow_for(driver)
-        self._driver = driver
-        self.run_everywhere(f"lab-driver load {self._driver}", limit)
+        drivers = ([driver] * len(self.nodes) if driver
+                   else self.options.drivers)
+        if drivers != self._drivers:
+            self.model.allow_for(drivers)
+        self._drivers = drivers
+        self.run_everywhere(f"lab-driver load {driver or ''}", limit)
         if self.options.needs_sm:
+            # opensm needs time in step with the fabric.
+            patience = f"{limit:.0f}" if self.options.topology else ""
+            wait = f"lab-wait-active {patience}"
+            if not driver:
+                wait = f'[ "$CX3LAB_DRIVER" = none ] || {wait}'
             self.run_everywhere('[ "$CX3LAB_NODE" != node1 ] || lab-sm start\n'
-                                "lab-wait-active", limit)
+                                + wait, limit)
+        if self.options.ipoib:
+            self.run_everywhere("lab-ipoib", limit)
         self.is_up = True
+
+    def restart(self, index: int) -> Node:
+        """Stops a node at once, and boots it again without its driver."""
+        old = self.nodes[index]
+        old.stop()
+        if trouble := old.trouble.new_matches():
+            raise LabError(f"{old.name}'s kernel: {trouble[0]}")
+        old.console.rename(old.console.with_suffix(".console.earlier"))
+        self.nodes[index] = Node(self._root, self._machine, index, self._links)
+        self.nodes[index].wait_for_boot(BOOT_SECONDS)
+        return self.nodes[index]
 
     def take_down(self) -> None:
         """Unload the driver on every node, and last on opensm's.
@@ -105,8 +132,9 @@ class Lab:
         """
         self.is_up = False
         first, *others = self.nodes
-        unload = f"lab-driver unload {self._driver}"
-        for job in [node.start(unload) for node in others]:
+        unload, *unloads = (f"lab-driver unload {driver}"
+                            for driver in self._drivers)
+        for job in list(map(Node.start, others, unloads)):
             job.finish()
         if self.options.needs_sm:
             first.run("lab-ipoib down\nlab-sm stop")
@@ -135,25 +163,31 @@ class Lab:
         for node in self.nodes:
             node.dump_tasks()
 
-    def _build(self) -> Machine:
-        root, run = self._root, self._folder.path
-        kernel = ensure_kernel(root, self.options.kernel)
+    def _start_model(self) -> None:
         if self.options.cards:
-            products.install_model(root, run)
-        if installed := self.options.installation:
-            return Machine(self.options, kernel, installed.disk,
-                           installed.initramfs, run)
-        initramfs = build_initramfs(root, kernel, self.options, run)
-        return Machine(self.options, kernel, root.guest_disk(), initramfs, run)
-
-    def _boot(self, machine: Machine) -> None:
-        self._deadline = time.monotonic() + self.options.timeout
-        if self.options.cards:
-            self._model = Model(self._root, self.options, machine.run)
+            products.install_model(self._root, self._folder.path)
+            self._model = Model(self._root, self.options, self._folder.path)
             self._model.wait_until_ready()
-        links: dict[str, Link] = {}
+
+    def _build(self) -> Machine:
+        root, run, options = self._root, self._folder.path, self.options
+        kernel = (ensure_user_kernel(root, options.kernel_dir)
+                  if options.kernel_dir
+                  else ensure_kernel(root, options.kernel))
+        if installed := options.installation:
+            disk, initramfs = installed.disk, installed.initramfs
+        else:
+            disk = root.guest_disk(options.packages)
+            initramfs = build_initramfs(root, kernel, options, run)
+        ports = self._model.query("ports") if self._model else []
+        return Machine(options, kernel, disk, initramfs, run, frozenset(
+            (port["node"], port["port"]) for port in ports))
+
+    def _boot(self) -> None:
+        self._deadline = time.monotonic() + self.options.timeout
         for index in range(self.options.nodes):
-            self.nodes.append(Node(self._root, machine, index, links))
+            self.nodes.append(
+                Node(self._root, self._machine, index, self._links))
         for node in self.nodes:
             node.wait_for_boot(self.time_left)
 

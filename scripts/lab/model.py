@@ -3,9 +3,11 @@
 
 import dataclasses
 import json
+import os
+import re
 import select
-import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +29,22 @@ _MLX4 = ("upper-bits", "dummy-ring", "low-uars", "early-header", "unstamped",
 ALLOWANCES = {"cx3": ("upper-bits", *_LIBMLX4), "mlx4": _MLX4, "none": _MLX4}
 
 
+def allowances(drivers: Iterable[str], more: str = "") -> str:
+    """They hold for all cards, whichever node has them."""
+    names = [name for driver in drivers for name in ALLOWANCES[driver]]
+    return ",".join(dict.fromkeys(filter(None, [*names, more])))
+
+
 def model_arguments(options: Options) -> list[str]:
     arguments = ["--cards", str(options.cards),
-                 "--cables", str(options.cables),
                  "--personality", options.personality,
                  "--profile", options.profile,
                  "--seed", str(options.seed),
-                 "--allow", ",".join(ALLOWANCES[options.driver])]
+                 "--allow", allowances(options.drivers, options.allow)]
+    if options.topology:
+        arguments += ["--topology", str(options.topology)]
+    if options.cables != 1:
+        arguments += ["--cables", str(options.cables)]
     if options.ports:
         arguments += ["--ports", str(options.ports)]
     if options.bare:
@@ -52,19 +63,54 @@ class Model:
         self._killed = False
         self._log = run / "logs/cx3sim.log"
         self.violations = LogWatch(self._log, BROKEN_RULE)
-        if options.profile not in PROFILES:
-            report = shutil.copyfile(options.profile, run / "report.json")
-            options = dataclasses.replace(options,
-                                          profile=str(in_root(report)))
-        argv = [f"{self._run}/cx3sim", "--dir", str(self._run),
-                *model_arguments(options)]
         self.trace = run / "logs/cx3sim.trace"
+        self._more_allowed = options.allow
+        # The user's files are outside the root, so they go by descriptor.
+        self._files: dict[int, Path] = {}
+        try:
+            argv = [f"{self._run}/cx3sim", "--dir", str(self._run),
+                    *self._arguments(options)]
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(
+                    root.command(argv, forks=False), stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE, stderr=log, start_new_session=True,
+                    pass_fds=list(self._files))
+        finally:
+            for descriptor in self._files:
+                os.close(descriptor)
+
+    def _pass_on(self, path: Path, flags: int = os.O_RDONLY) -> Path:
+        descriptor = os.open(path, flags, 0o666)
+        self._files[descriptor] = path
+        return Path(f"/dev/fd/{descriptor}")
+
+    def _arguments(self, options: Options) -> list[str]:
+        if options.profile not in PROFILES:
+            report = self._pass_on(Path(options.profile))
+            options = dataclasses.replace(options, profile=str(report))
+        if options.topology:
+            topology = self._pass_on(options.topology)
+            options = dataclasses.replace(options, topology=topology)
+        arguments = model_arguments(options)
         if options.trace:
-            argv += ["--trace", str(in_root(self.trace))]
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                root.command(argv, forks=False), stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE, stderr=log, start_new_session=True)
+            arguments += ["--trace", str(in_root(self.trace))]
+        if options.pcap:
+            # The model empties it, once it has accepted everything else.
+            capture = self._pass_on(options.pcap, os.O_WRONLY | os.O_CREAT)
+            arguments += ["--pcap", str(capture)]
+        return arguments
+
+    def _last_words(self) -> str:
+        text = tail(self._log)
+        for descriptor, path in self._files.items():
+            text = re.sub(rf"/dev/fd/{descriptor}\b", lambda _: str(path),
+                          text)
+        return text
+
+    @property
+    def folder(self) -> Path:
+        """Where its programs and sockets are, inside the root."""
+        return self._run
 
     @property
     def running(self) -> bool:
@@ -75,7 +121,8 @@ class Model:
         assert output is not None
         ready, _, _ = select.select([output], [], [], ANSWER_SECONDS)
         if not ready or output.readline() != b"ready\n":
-            raise LabError(f"the model did not start:\n{tail(self._log)}")
+            self.kill()
+            raise LabError(f"the model did not start:\n{self._last_words()}")
 
     def control(self, *arguments: str) -> str:
         """The output of cx3ctl."""
@@ -92,8 +139,8 @@ class Model:
             raise LabError(f"{title}: {done.stderr.strip()}")
         return done.stdout
 
-    def allow_for(self, driver: str) -> None:
-        self.control("allow", ",".join(ALLOWANCES[driver]))
+    def allow_for(self, drivers: list[str]) -> None:
+        self.control("allow", allowances(drivers, self._more_allowed))
 
     def query(self, *arguments: str) -> Any:
         return json.loads(self.control("--json", *arguments))
@@ -106,6 +153,10 @@ class Model:
         """The bytes that the switch has sent to cards."""
         return sum(port["tx_bytes"] for port in self.query("counters")
                    if port["node"].startswith("switch"))
+
+    def peak_kib(self) -> int:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0])
 
     def cpu_seconds(self) -> float:
         times = Path(f"/proc/{self._process.pid}/schedstat").read_text()
@@ -127,4 +178,4 @@ class Model:
         if status == RULE_BROKEN_STATUS and BROKEN_RULE.search(
                 self._log.read_text(errors="replace")):
             return []  # self.violations reports each one.
-        return [f"the model ended with status {status}:\n{tail(self._log)}"]
+        return [f"the model ended with status {status}:\n{self._last_words()}"]

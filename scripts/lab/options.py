@@ -21,14 +21,21 @@ class Installation:
 
 @dataclass(frozen=True)
 class Options:
+    # One for all nodes, or a list whose last also serves the nodes after it.
     driver: str = "cx3"
     kernel: str = "lts"
+    kernel_dir: Path | None = None
+    packages: tuple[str, ...] = ()
     cpus: int = 2
     memory: str | None = None
     nodes: int = 1
     hcas: int = 2
     ports: int | None = None
     cables: int = 1
+    topology: Path | None = None
+    # For machines that the lab does not boot. They come last.
+    spare_cards: int = 0
+    allow: str = ""
     personality: str = "infiniband"
     profile: str = "connectx3"
     seed: int = 0
@@ -37,7 +44,9 @@ class Options:
     iommu: bool = False
     intx: bool = False
     trace: bool = False
+    pcap: Path | None = None
     sm: bool = True
+    ipoib: bool = False
     kmemleak: bool = True
     # Short receive queues in ib_core and IPoIB, which load faster.
     short_queues: bool = False
@@ -53,7 +62,13 @@ class Options:
 
     @property
     def cards(self) -> int:
-        return self.nodes * self.hcas
+        return self.nodes * self.hcas + self.spare_cards
+
+    @property
+    def drivers(self) -> list[str]:
+        """Of each node."""
+        named = self.driver.split(",")
+        return (named + named[-1:] * self.nodes)[:self.nodes]
 
     @property
     def checking_kernel(self) -> bool:
@@ -65,5 +80,5 @@ class Options:
 
     @property
     def needs_sm(self) -> bool:
-        return (self.sm and self.cards > 0 and self.driver != "none"
+        return (self.sm and self.cards > 0 and self.drivers[0] != "none"
                 and self.personality in ("infiniband", "vpi", "mixed"))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Builds the Debian package."""
+"""Builds the Debian packages."""
 
 import shutil
 import tempfile
@@ -9,25 +9,25 @@ from . import sync
 from .paths import CHECKOUT, cache_dir, in_root
 from .root import Root
 
-PARTS = ("Kbuild", "Makefile", "dkms.conf", "README.md", "hw/cx3", "include",
-         "scripts/install", "scripts/tests/system/programs")
+PARTS = ("Kbuild", "Makefile", "dkms.conf", "README.md", "Documentation", "hw",
+         "include", "scripts")
 BUILD = """
 cd "$1/cx3"
-dpkg-buildpackage --no-sign --build=binary
+DEB_BUILD_OPTIONS=noautodbgsym dpkg-buildpackage --no-sign --build=binary
 lintian --allow-root --pedantic --display-info \\
     --fail-on error,warning,info,pedantic ../*.changes
 """
 
 
-def build_package(root: Root, target: Path) -> Path:
-    """Puts the package in the folder target, if lintian finds nothing."""
+def build_packages(root: Root, target: Path) -> dict[str, Path]:
+    """Puts them in the folder target, if lintian finds nothing."""
     with tempfile.TemporaryDirectory(dir=cache_dir()) as name:
         folder = Path(name)
         sync.mirror(CHECKOUT, PARTS, folder / "cx3")
         shutil.copytree(CHECKOUT / "scripts/debian", folder / "cx3/debian")
-        root.step("building the package",
+        root.step("building the packages",
                   ["sh", "-ec", BUILD, "sh", in_root(folder)],
                   cache_dir() / "package.log")
-        (package,) = folder.glob("*.deb")
         target.mkdir(parents=True, exist_ok=True)
-        return Path(shutil.copy(package, target))
+        return {package.name.split("_")[0]: Path(shutil.copy(package, target))
+                for package in sorted(folder.glob("*.deb"))}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Builds the driver and the model from mirrored copies of the checkout."""
 
+import dataclasses
 import re
 import shutil
 from collections.abc import Iterator
@@ -10,12 +11,13 @@ from pathlib import Path
 from . import cache, sync
 from .errors import LabError
 from .kernels import Kernel
-from .paths import CHECKOUT, cache_dir, in_root
+from .paths import CHECKOUT, IS_CHECKOUT, cache_dir, in_root
 from .root import Root, cpus
 
 KERNEL_CODE = ("hw/cx3", "include", "kunit")
 DRIVER_PARTS = ("Kbuild", *KERNEL_CODE)
 MODEL_PARTS = ("hw/sim", "include")
+USER_SOURCE, USER_OBJECTS = Path("/tmp/linux"), Path("/tmp/linux-objects")
 DIAGNOSTIC = re.compile(r"(warning|error):", re.IGNORECASE)
 
 
@@ -32,14 +34,18 @@ def model_workspace(root: Root, purpose: str) -> AbstractContextManager[Path]:
     return workspace(f"model-{purpose}", [root.folder.name], MODEL_PARTS)
 
 
-def kbuild_command(headers: Path, sources: Path) -> list[str]:
+def _kbuild(kernel: list[str], sources: Path) -> list[str]:
     """Without MO, Linux 6.13 and later would build in Debian's headers.
 
     They do so when those are reached by another path than /usr/src.
     """
-    return ["make", f"-j{cpus()}", "-C", str(in_root(headers)),
-            f"M={in_root(sources)}", f"MO={in_root(sources)}", "CX3_TESTS=y",
-            "-k"]
+    return ["make", f"-j{cpus()}", "-k", *kernel,
+            f"M={in_root(sources)}", f"MO={in_root(sources)}"]
+
+
+def kbuild_command(headers: Path, sources: Path) -> list[str]:
+    return [*_kbuild(["-C", str(in_root(headers))], sources),
+            *(["CX3_TESTS=y"] if IS_CHECKOUT else [])]
 
 
 def model_command(folder: Path) -> list[str]:
@@ -51,11 +57,18 @@ def model_command(folder: Path) -> list[str]:
 @contextmanager
 def built_driver(root: Root, kernel: Kernel) -> Iterator[Path]:
     """The driver's source tree with its objects, locked."""
-    with workspace(f"driver-{kernel.name}", [str(in_root(kernel.headers))],
+    headers = kernel.headers if kernel.source else in_root(kernel.headers)
+    with workspace(f"driver-{kernel.name}", [str(headers)],
                    DRIVER_PARTS) as folder:
+        if kernel.source:
+            root = dataclasses.replace(root, visitors=(
+                (kernel.source, USER_SOURCE), (kernel.headers, USER_OBJECTS)))
+            make = _kbuild(["-C", str(USER_SOURCE), f"O={USER_OBJECTS}"],
+                           folder / "src")
+        else:
+            make = kbuild_command(kernel.headers, folder / "src")
         root.step(f"building ib_cx3 for the {kernel.name} kernel",
-                  [*kbuild_command(kernel.headers, folder / "src"), "modules"],
-                  folder / "build.log")
+                  [*make, "modules"], folder / "build.log")
         yield folder / "src"
 
 
@@ -86,7 +99,7 @@ def install_driver(root: Root, kernel: Kernel, target: Path,
                    log: Path) -> None:
     """Build ib_cx3 and its test modules, and copy them to target."""
     with built_driver(root, kernel) as tree:
-        target.mkdir(parents=True)
+        target.mkdir()
         for line in (tree / "modules.order").read_text().split():
             module = Path(line).with_suffix(".ko")
             if module.is_absolute():

@@ -24,6 +24,8 @@ class Machine:
     root_disk: Path
     initramfs: Path
     run: Path
+    # The name and port of each end of a cable.
+    cabled: frozenset[tuple[str, int]] = frozenset()
 
     @property
     def logs(self) -> Path:
@@ -92,10 +94,19 @@ class Machine:
             f"CX3LAB_NODE={node_name(index)}",
             f"CX3LAB_NODES={options.nodes}",
             f"CX3LAB_HCAS={options.hcas}",
-            f"CX3LAB_CABLES={options.cables}",
-            f"CX3LAB_DRIVER={options.driver}",
+            f"CX3LAB_PORTS={','.join(self._cabled_ports(index))}",
+            f"CX3LAB_DRIVER={options.drivers[index]}",
             f"CX3LAB_SHARE={int(options.share is not None)}",
         ]
+
+    def _card_name(self, index: int, slot: int) -> str:
+        return f"card{index * self.options.hcas + slot}"
+
+    def _cabled_ports(self, index: int) -> list[str]:
+        """As under /sys/class/infiniband."""
+        return [f"mlx4_{slot}/ports/{port}"
+                for slot in range(self.options.hcas) for port in (1, 2)
+                if (self._card_name(index, slot), port) in self.cabled]
 
     def _storage(self) -> list[str]:
         arguments = []
@@ -130,8 +141,7 @@ class Machine:
     def _cards(self, index: int) -> list[str]:
         arguments = []
         for slot in range(self.options.hcas):
-            card = index * self.options.hcas + slot
-            path = in_root(self.run / f"card{card}.sock")
+            path = in_root(self.run / f"{self._card_name(index, slot)}.sock")
             device = {"driver": "vfio-user-pci", "id": f"hca{slot}",
                       "bus": f"port{slot}", "x-msg-timeout": MODEL_TIMEOUT_MS,
                       "socket": {"type": "unix", "path": str(path)}}

@@ -2,6 +2,7 @@
 """The Debian 13 root that holds the compilers, QEMU and the guests' files."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,9 @@ def cpus() -> int:
 @dataclass(frozen=True)
 class Root:
     folder: Path
+    packages: tuple[str, ...] = ()
+    # Folders of the host, each with the name under /tmp that commands see.
+    visitors: tuple[tuple[Path, Path], ...] = ()
 
     @property
     def tree(self) -> Path:
@@ -48,7 +52,9 @@ class Root:
             *DIES_WITH_PARENT, *host.unshare_command(), *own_pids,
             "env", "-i", *(f"{k}={v}" for k, v in environment.items()),
             str(SCRIPTS / "enter-root"), str(self.tree), str(CHECKOUT),
-            str(cache_dir()), str(share or ""), *map(str, argv),
+            str(cache_dir()), str(share or ""),
+            *(str(path) for pair in self.visitors for path in pair), "--",
+            *map(str, argv),
         ]
 
     def step(self, title: str, argv: Sequence[str | Path], log: Path,
@@ -70,11 +76,31 @@ class Root:
                    "-E", "lazy_itable_init=0", "-d", in_root(content),
                    in_root(image), size], image.with_suffix(".log"))
 
-    def guest_disk(self) -> Path:
-        def build(folder: Path) -> None:
-            self.make_disk(self.tree, folder / "root.img", "8G")
+    def guest_disk(self, packages: Sequence[str] = ()) -> Path:
+        """Further packages need a tree of their own, but only for a while."""
+        added = sorted(set(packages) - set(self.packages))
 
-        return cache.entry("disk", [self.folder.name], build) / "root.img"
+        def build(folder: Path) -> None:
+            if not added:
+                self.make_disk(self.tree, folder / "root.img", "8G")
+                return
+            _bootstrap(folder, [*self.packages, *added])
+            self.make_disk(folder / "tree", folder / "root.img", "32G")
+            shutil.rmtree(folder / "tree")
+
+        inputs = [self.folder.name, *added]
+        return cache.entry("disk", inputs, build) / "root.img"
+
+
+def _bootstrap(folder: Path, packages: Sequence[str]) -> None:
+    host.install_packages(folder / "host.log")
+    say(f"installing Debian {SUITE} in {folder}; this happens once")
+    # TERM, because mmdebstrap has mounts and a folder to clean up.
+    run_step(f"installing Debian {SUITE}",
+             ["setpriv", "--pdeathsig", "TERM", "setsid",
+              str(SCRIPTS / "bootstrap-root"), str(folder / "tree"),
+              SUITE, str(host.KEYRING), *packages],
+             folder / "bootstrap.log", 3600)
 
 
 def ensure_root(*, extra: bool = False) -> Root:
@@ -82,16 +108,7 @@ def ensure_root(*, extra: bool = False) -> Root:
     packages = cache.read_list(SCRIPTS / "packages.list")
     if extra:
         packages += cache.read_list(SCRIPTS / "packages-extra.list")
-
-    def build(folder: Path) -> None:
-        host.install_packages(folder / "host.log")
-        say(f"installing Debian {SUITE} in {folder}; this happens once")
-        # TERM, because mmdebstrap has mounts and a folder to clean up.
-        run_step("installing the build root",
-                 ["setpriv", "--pdeathsig", "TERM", "setsid",
-                  str(SCRIPTS / "bootstrap-root"), str(folder / "tree"),
-                  SUITE, str(host.KEYRING), *packages],
-                 folder / "bootstrap.log", 3600)
-
     host.check_namespaces()
-    return Root(cache.entry("root", [SUITE, *packages], build))
+    folder = cache.entry("root", [SUITE, *packages],
+                         lambda folder: _bootstrap(folder, packages))
+    return Root(folder, tuple(packages))

@@ -33,7 +33,7 @@ def meminfo(lab: Lab, name: str) -> int:
 
 def _load(lab: Lab, driver: str) -> Cost:
     (node,) = lab.nodes
-    lab.model.allow_for(driver)
+    lab.model.allow_for([driver])
     node.run(SETTLE)
     slab = meminfo(lab, "Slab")
     commands = lab.model.cards()["card0"]["commands"]

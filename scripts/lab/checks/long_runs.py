@@ -16,6 +16,9 @@ def parts(seconds: int) -> dict[str, Part]:
     def long_tests(*tests: str) -> Part:
         return partial(pytests.run_long_tests, tests=tests, seconds=seconds)
 
+    def in_extra_root(*tests: str) -> Part:
+        return partial(pytests.run_in_extra_root, tests=tests)
+
     return {
         "kunit-rt": partial(kunit.run, kernel="debug-rt"),
         "mutate": mutate.run,
@@ -45,7 +48,15 @@ def parts(seconds: int) -> dict[str, Part]:
            for kernel in ("latest", "rt")},
         "system-debug": pytests.run_on_debug,
         "switch": long_tests("test_readme.py", "test_switch.py"),
-        "installation": pytests.run_installation_tests,
+        "installation": in_extra_root("test_installation.py"),
+        "topologies": long_tests("test_topologies.py"),
+        "big-fabric": long_tests("test_big_fabric.py"),
+        "clusters": partial(pytests.run_with_packages,
+                            tests=("test_clusters.py",)),
+        "wire": in_extra_root("test_wire.py"),
+        "any-guest": in_extra_root("test_any_guest.py"),
+        "guide": partial(pytests.run_with_packages, tests=("test_guide.py",),
+                         extra=True),
         **{f"torture-{kernel}":
            long_tests(f"test_torture.py::test_both_at_length[cx3-{kernel}]")
            for kernel in TORTURED_KERNELS},

@@ -15,6 +15,7 @@ LIMIT_SECONDS = 4 * 3600
 MOST_LABS = 4
 ON_DEBUG = ("test_contract.py", "test_management.py", "test_verbs.py",
             "test_user_input.py", "test_reload.py")
+CLUSTER_PACKAGES = ("libfabric-bin", "libopenmpi-dev", "openmpi-bin")
 ALL_PASSED, SOME_FAILED, NONE_SELECTED = 0, 1, 5
 
 
@@ -48,9 +49,18 @@ def run_on_debug(root: Root, selection: str) -> list[Result]:
                           *(f"{SYSTEM_TESTS}/{name}" for name in ON_DEBUG)])
 
 
-def run_installation_tests(root: Root, selection: str) -> list[Result]:
-    return run_long_tests(ensure_root(extra=True), selection,
-                          tests=("test_installation.py",), seconds=0)
+def run_in_extra_root(root: Root, selection: str, *,
+                      tests: tuple[str, ...]) -> list[Result]:
+    return run_long_tests(ensure_root(extra=True), selection, tests=tests,
+                          seconds=0)
+
+
+def run_with_packages(root: Root, selection: str, *, tests: tuple[str, ...],
+                      extra: bool = False) -> list[Result]:
+    """The tests run inside a root, where nothing can be installed."""
+    root.guest_disk(CLUSTER_PACKAGES)
+    return run_long_tests(ensure_root(extra=extra), selection, tests=tests,
+                          seconds=0)
 
 
 def _side_by_side(root: Root, selection: str,

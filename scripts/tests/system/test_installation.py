@@ -9,7 +9,7 @@ import pytest
 
 from faults import count_in_log
 from installed_host import InstalledHost
-from lab.package import build_package
+from lab.package import build_packages
 from lab.paths import CHECKOUT, cache_dir
 from traffic import client_and_server
 
@@ -132,7 +132,7 @@ def live_through_it(host, install, remove, rebuild=None):
 
 
 def test_from_the_package(host, share):
-    package = build_package(host.root, share)
+    package = build_packages(host.root, share)["cx3-dkms"]
     for kernel in ("lts", "rt"):
         fill_compiler_cache(host, share, "/var/lib/dkms", DKMS_BUILD, kernel)
     # DKMS builds for each kernel that has headers, and when headers arrive.

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Machines come and go, and need not be the lab's or run Linux."""
+
+import hashlib
+import re
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from lab.logwatch import LogWatch
+from traffic import ping, switch_carries, wait_for_listener
+
+pytestmark = pytest.mark.long
+
+FILE = bytes(range(251)) * 1000
+IPXE_SCRIPT = """#!ipxe
+set net0/ip 10.0.0.9
+set net0/netmask 255.255.255.0
+ifopen net0
+iflinkwait --timeout 60000 net0
+imgfetch http://10.0.0.1:8000/file
+md5sum file
+reboot
+"""
+
+
+@contextmanager
+def own_machine(lab, card, console, arguments):
+    printed = subprocess.check_output(
+        [lab.model.folder / "cx3sim", "--dir", lab.model.folder,
+         "--qemu-args", str(card), "--memory", "256M"], text=True, timeout=30)
+    qemu = subprocess.Popen(
+        ["qemu-system-x86_64", "-nodefaults", "-nographic", "-serial",
+         f"file:{console}", *printed.split(), *arguments],
+        stdin=subprocess.DEVNULL)
+    try:
+        yield
+    finally:
+        qemu.kill()
+        qemu.wait(30)
+
+
+@pytest.mark.lab(targets=["cx3-lts"], hcas=1, spare_cards=1, ipoib=True,
+                 allow="all")
+def test_ipxe_fetches_a_file_and_again_after_a_reboot(lab, share, tmp_path):
+    (server,) = lab.nodes
+    (share / "file").write_bytes(FILE)
+    script, console = tmp_path / "script", tmp_path / "console"
+    script.write_text(IPXE_SCRIPT)
+    serving = server.start("python3 -m http.server --bind 10.0.0.1 8000")
+    wait_for_listener(server, 8000)
+
+    fetched = LogWatch(console, re.compile(hashlib.md5(FILE).hexdigest()))
+    ipxe = ["-kernel", "/boot/ipxe.lkrn", "-initrd", script]
+    with (switch_carries(lab, 2 * len(FILE)),
+          own_machine(lab, 1, console, ipxe)):
+        for _ in range(2):
+            assert fetched.wait(120), console.read_text(errors="replace")
+    serving.terminate()
+
+
+@pytest.mark.lab(nodes=3, hcas=1, cpus=1, ipoib=True)
+@pytest.mark.parametrize("ending", ["reboot", "kill"])
+def test_a_guest_returns_without_disturbing_the_others(lab, ending):
+    first, second, third = lab.nodes
+    ping(first, third)
+    ping(first, second)
+    steady = first.start(
+        "touch /run/pinging\n"
+        "while [ -e /run/pinging ]; do\n"
+        "    ping -c 1 -W 30 10.0.0.2 >/dev/null\n"
+        "    echo answered; sleep 0.2\n"
+        "done")
+    busy = third.start("ping -f -s 2000 10.0.0.1")
+    first.run("wait-until 60 'test -e /run/pinging'")
+    if ending == "reboot":
+        third.start("busybox reboot -f")
+        third.wait_for_exit(120)
+
+    third = lab.restart(2)
+    third.run("lab-driver load\nlab-wait-active\nlab-ipoib")
+    ping(third, first)
+    ping(third, second)
+    first.run("rm /run/pinging")
+    assert steady.finish().count("answered") > 5
+    assert "PING" in busy.output

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Other people's cluster software, across two nodes."""
+
+import pytest
+
+from lab.checks.pytests import CLUSTER_PACKAGES
+from traffic import (MIB, ping, switch_carries, verify_nvme_disk,
+                     wait_for_listener)
+
+pytestmark = pytest.mark.long
+
+cluster = pytest.mark.lab(nodes=2, hcas=1, ipoib=True,
+                          packages=CLUSTER_PACKAGES)
+FABRIC_PORT = 47592
+
+
+def ipoib_bytes(lab):
+    return sum(map(int, lab.run_everywhere(
+        "cat /sys/class/net/ib0/statistics/tx_bytes")))
+
+
+@cluster
+def test_nodes_know_each_other_by_name(lab):
+    for output in lab.run_everywhere("getent hosts node1 node2"):
+        assert output.split() == ["10.0.0.1", "node1", "10.0.0.2", "node2"]
+
+
+@cluster
+def test_open_mpi_over_ucx_uses_verbs(lab):
+    first = lab.nodes[0]
+    first.run("mpicc -O1 -o check "
+              "/src/scripts/tests/system/programs/mpi_check.c")
+    before = ipoib_bytes(lab)
+    with switch_carries(lab, 4 * MIB):
+        output = first.run(
+            "mpirun --host node1,node2 --mca pml ucx --mca pml_ucx_tls any "
+            "--mca pml_ucx_devices any -x UCX_TLS=rc_verbs,ud_verbs,self "
+            "./check")
+    assert sorted(output.splitlines()) == ["rank 0 on node1: ok",
+                                           "rank 1 on node2: ok"]
+    assert ipoib_bytes(lab) - before < MIB // 4
+
+
+@cluster
+@pytest.mark.parametrize("endpoint", ["msg", "rdm"])
+def test_fi_pingpong(lab, endpoint):
+    client, server = lab.nodes
+    tool = f"fi_pingpong -p verbs -e {endpoint} -c -I 20 -S 65536"
+    before = ipoib_bytes(lab)
+    serving = server.start(tool)
+    wait_for_listener(server, FABRIC_PORT)
+    with switch_carries(lab, 2 * 20 * 65536):
+        assert "=20" in client.run(f"{tool} node2")
+    serving.finish()
+    assert ipoib_bytes(lab) - before < MIB // 4
+
+
+@pytest.mark.lab(targets=["cx3,mlx4-lts"], nodes=2, hcas=1, ipoib=True)
+def test_ib_cx3_and_mlx4_work_together(lab):
+    assert lab.run_everywhere(
+        "basename $(readlink /sys/class/infiniband/mlx4_0/device/driver)"
+    ) == ["ib_cx3\n", "mlx4_core\n"]
+    for host, target in (lab.nodes, lab.nodes[::-1]):
+        ping(host, target, 2000)
+        with switch_carries(lab, 2 * 8 * MIB):
+            verify_nvme_disk(host, target, 8)
+    lab.run_everywhere("lab-ipoib connected")
+    ping(*lab.nodes, 60000)
