@@ -60,11 +60,30 @@ def test_cpio_reads_our_archives(tmp_path):
 
 @pytest.mark.parametrize("option, value", [
     ("--nodes", "0"), ("--cpus", "many"), ("--memory", "1024"),
-    ("--share", "/no/such/folder"), ("--driver", "mlx5"), ("--timeout", "0")])
+    ("--share", "/no/such/folder"), ("--driver", "mlx5"), ("--timeout", "0"),
+    ("--driver", "cx3,"), ("--packages", "fio,../etc"),
+    ("--kernel-dir", "/no/such/folder")])
 def test_a_bad_option_is_named(option, value, capsys):
     with pytest.raises(SystemExit):
         cli.make_parser().parse_args(["run", option, value, "--", "true"])
     assert f"argument {option}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words, cause", [
+    ("--driver cx3,mlx4", "more drivers than"),
+    ("--ipoib --no-sm", "--ipoib needs"),
+    ("--ipoib --nodes 2 --driver cx3,none", "--ipoib needs"),
+    ("--hcas 0 --pcap capture", "need cards")])
+def test_options_that_contradict_each_other(words, cause):
+    arguments = cli.make_parser().parse_args(["shell", *words.split()])
+    with pytest.raises(LabError, match=cause):
+        cli.lab_options(arguments)
+
+
+def test_the_last_driver_serves_the_remaining_nodes():
+    arguments = cli.make_parser().parse_args(
+        ["shell", "--nodes", "3", "--driver", "mlx4,cx3"])
+    assert cli.lab_options(arguments).drivers == ["mlx4", "cx3", "cx3"]
 
 
 def test_options_after_the_dashes_belong_to_the_command():
