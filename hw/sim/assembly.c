@@ -5,8 +5,10 @@
 
 static bool is_name_of_a_card(const char *id, unsigned int cards, guint64 *number)
 {
-	return g_str_has_prefix(id, CARD_PREFIX) &&
-	       g_ascii_string_to_unsigned(id + strlen(CARD_PREFIX), 10, 0, cards - 1, number, NULL);
+	const char *digits = g_str_has_prefix(id, CARD_PREFIX) ? id + strlen(CARD_PREFIX) : "";
+
+	return (digits[0] != '0' || !digits[1]) &&
+	       g_ascii_string_to_unsigned(digits, 10, 0, cards - 1, number, NULL);
 }
 
 char *assembly_check(const struct topology *topology, unsigned int cards)
@@ -22,7 +24,7 @@ char *assembly_check(const struct topology *topology, unsigned int cards)
 			return g_strdup_printf("line %u: \"%s\" has %u ports, too many for a guest",
 					       node->line, node->id, node->port_count);
 		if (is_name_of_a_card(node->id, cards, &number) && !(gets_guest && number == found))
-			return g_strdup_printf("line %u: \"%s\" is the name of another node's card",
+			return g_strdup_printf("line %u: rename \"%s\", for guests' cards count from card0",
 					       node->line, node->id);
 		found += gets_guest;
 	}

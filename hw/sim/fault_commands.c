@@ -61,10 +61,13 @@ static u32 read_number(struct arguments *arguments, const char *what, u32 min, u
 /* By its name, its ID in the topology, or its GUID. */
 static bool is_called(const struct node *node, const char *name)
 {
-	g_autofree char *guid = g_strdup_printf("0x%016lx", node->guid);
+	bool has_prefix = !g_ascii_strncasecmp(name, "0x", 2) ||
+			  (*name && strchr("SHR", *name) && name[1] == '-');
+	guint64 guid;
 
 	return g_str_equal(name, node->name) || !g_strcmp0(name, node->id) ||
-	       !g_ascii_strcasecmp(name, guid);
+	       (has_prefix && g_ascii_string_to_unsigned(name + 2, 16, 0, UINT64_MAX, &guid, NULL) &&
+		guid == node->guid);
 }
 
 static struct card *read_card(struct arguments *arguments)

@@ -108,15 +108,18 @@ static bool serve_cards(struct simulator *sim, const char *dir)
 	return true;
 }
 
-/* The control socket comes first: if another model has it, its files must stay. */
+/*
+ * The control socket comes first: if another model has it, its files must stay.
+ * Signals come last, so that they can end the wait for a FIFO's reader.
+ */
 static bool start(struct simulator *sim, const struct options *options)
 {
 	struct card_config card = options->card;
 
 	sim->loop = loop_new();
 	sim->servers = g_ptr_array_new_with_free_func((GDestroyNotify)vfio_server_free);
-	if (!watch_signals(sim) || !open_control(sim, options->dir) ||
-	    !open_output(&sim->trace, options->trace) || !open_output(&sim->pcap, options->pcap))
+	if (!open_control(sim, options->dir) || !open_output(&sim->trace, options->trace) ||
+	    !open_output(&sim->pcap, options->pcap) || !watch_signals(sim))
 		return false;
 
 	/* By lines, so that it can be read while the model runs. */

@@ -2,6 +2,7 @@
 #include <err.h>
 #include <getopt.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include "card/report.h"
 #include "options.h"
 
@@ -116,6 +117,7 @@ static void apply_option(struct options *options, int option, const char *value)
 		break;
 	case 'f':
 		parse_profile(value, options);
+		options->profile_path = value;
 		break;
 	case 's':
 		options->card.seed = parse_number("--seed", value, 0, INT32_MAX);
@@ -176,6 +178,20 @@ static void plan_from_file(struct options *options)
 		errx(EXIT_USAGE, "%s: %s", options->topology_path, fault);
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return a && b && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static void protect_input(const struct options *options, const char *path)
+{
+	if (is_same_file(path, options->pcap) || is_same_file(path, options->trace))
+		errx(EXIT_USAGE, "%s is an input, which --pcap or --trace would overwrite", path);
+}
+
 void parse_options(struct options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
@@ -215,6 +231,8 @@ void parse_options(struct options *options, int argc, char **argv)
 		return;
 	if (!(options->dir || options->only_check) || !options->cards)
 		errx(EXIT_USAGE, "--dir and --cards are required; see --help");
+	protect_input(options, options->topology_path);
+	protect_input(options, options->profile_path);
 	if (options->topology_path)
 		plan_from_file(options);
 	else

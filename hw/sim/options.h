@@ -15,6 +15,7 @@ struct options {
 	struct topology *topology;
 	unsigned int cards;
 	unsigned int cables;
+	const char *profile_path;
 	struct profile profile;
 	unsigned int profile_ports;
 	struct card_config card;

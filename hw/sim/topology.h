@@ -22,6 +22,7 @@ struct planned_node {
 	char *id;
 	enum node_type type;
 	u64 guid;
+	bool guid_is_given;
 	u64 system_guid;	/* this and the next three: 0 for the model's own */
 	u32 vendor;
 	u16 device;
@@ -45,12 +46,16 @@ void topology_free(struct topology *topology);
 /* Gives the node a GUID, which the caller may replace. */
 struct planned_node *topology_add(struct topology *topology, enum node_type type, const char *id,
 				  unsigned int port_count);
+void topology_renumber(struct topology *topology, struct planned_node *node);
 void topology_cable(struct planned_node *a, u8 a_port, struct planned_node *b, u8 b_port);
 
 static inline u64 planned_port_guid(const struct planned_node *node, unsigned int number)
 {
 	return node->ports[number].guid ?: node->guid + number;
 }
+
+/* Renumbers nodes away from given GUIDs. Returns an allocated error if one of those repeats. */
+char *topology_settle_guids(struct topology *topology);
 
 /* Cards on one switch of STAR_PORTS ports, each with @cables of its @ports cabled. */
 struct topology *topology_star(unsigned int cards, unsigned int ports, unsigned int cables);

@@ -128,6 +128,8 @@ static void changes_are_made_or_refused(struct fixture *f, const void *unused)
 	static const char *const cases[][2] = {
 		{ "nonsense", "unknown command 'nonsense'" },
 		{ "allow", "LIST is missing" },
+		{ "pull 0x2c90300c20000 99", "not '99'" },
+		{ "pull S-0002C90300C20000 99", "not '99'" },
 		{ "allow x", "unknown allowance 'x'" },
 		{ "fatal card2", "there is no card 'card2'" },
 		{ "fatal card0 NOP now", "unexpected argument 'now'" },
@@ -201,6 +203,8 @@ static void bad_usage_is_explained(void)
 		{ "cx3sim", "--check --cards=37", "the switch has only 36 ports" },
 		{ "cx3sim", "--check --cards=1 --topology=/", "/: Is a directory" },
 		{ "cx3sim", "--check --cards=1 --topology=x --ports=1", "drop --ports" },
+		{ "cx3sim", "--check --cards=1 --topology=/proc/self/exe --pcap=/proc/self/exe",
+		  "would overwrite" },
 		{ "cx3sim", "--dir=x --qemu-args=0,", "card numbers, as in 0,1, not '0,'" },
 		{ "cx3sim", "--memory=1", "a size such as 512M" },
 		{ "cx3ctl", "--json", "give one command" },

@@ -112,6 +112,41 @@ static void a_short_file_needs_no_guids(void)
 	topology_free(topology);
 }
 
+static void expect_guids(const char *text, u64 first, u64 second, u64 third)
+{
+	struct topology *topology = read_sound(text, -1);
+	struct planned_node **nodes = (struct planned_node **)topology->nodes->pdata;
+
+	g_assert_cmphex(nodes[0]->guid, ==, first);
+	g_assert_cmphex(nodes[1]->guid, ==, second);
+	g_assert_cmphex(nodes[2]->guid, ==, third);
+	topology_free(topology);
+}
+
+static void settings_count_upward_for_each_type(void)
+{
+	expect_guids("switchguids=4096\nhcaguids=0x2000\nwidth=4\n" TWO_NODES "Ca 1 \"b\"",
+		     0x1000, 0x2000, 0x2003);
+	expect_guids("caguid=0x20\nCa 1 \"a\"\nCa 1 \"H-0000000000000090\"\nhcaguids+0x10\nCa 1 \"b\"",
+		     0x20, 0x90, 0x30);
+}
+
+static void new_guids_avoid_the_given_ones(void)
+{
+	expect_guids("Ca 1 \"new\"\nCa 1 \"H-0002c90300c30000\"\n"
+		     "[1](2c90300c30031) \"new\"\nCa 1 \"H-0002c90300c30040\"",
+		     0x2c90300c30050, 0x2c90300c30000, 0x2c90300c30040);
+}
+
+static void a_port_may_await_its_lid(void)
+{
+	struct topology *topology = read_sound(TWO_NODES "[1] \"s\" # lid 65535 lmc 0", -1);
+	const struct planned_node *card = topology->nodes->pdata[1];
+
+	g_assert_cmpuint(card->ports[1].lid, ==, 0);
+	topology_free(topology);
+}
+
 static void expect_error(const char *bytes, gssize length, const char *expected)
 {
 	g_autofree char *error = NULL;
@@ -130,6 +165,8 @@ static void a_wrong_file_gets_line_and_cause(void)
 		{ "[1] \"a\"[1]", "line 1: a port comes before" },
 		{ "colour=red", "line 1: unknown setting 'colour'" },
 		{ "caguid=0x12g", "line 1: '0x12g' is not a hexadecimal number" },
+		{ "caguid=12f", "line 1: '12f' is not a decimal number" },
+		{ "devid+1", "line 1: 'devid' needs an equals sign" },
 		{ "devid=0x10000", "line 1: '0x10000' is not a hexadecimal number of up to 16" },
 		{ "Switch 255 \"s\"", "line 1: the number of ports must be from 1 to 254" },
 		{ "Switch 1 \"s\" # base port 0 lid 49152", "line 1: a LID must be from 0 to" },
@@ -154,8 +191,10 @@ static void a_wrong_file_gets_line_and_cause(void)
 static void an_oversized_file_is_refused(void)
 {
 	g_autofree char *line = g_strnfill(2000, '#'), *error = NULL;
+	g_autofree char *blanks = g_strnfill(1000001, '\n');
 	g_autoptr(GString) text = g_string_new(NULL);
 
+	expect_error(blanks, -1, "line 1000001: more than 1000000 lines");
 	expect_error(line, -1, "line 1: longer than 1024 bytes");
 	for (int i = 0; i < 1000; i++)
 		g_string_append_printf(text, "Switch 250 \"%d\"\n", i);
@@ -177,7 +216,8 @@ static void guests_need_cards_that_suit(void)
 		{ TWO_NODES "Ca 4 \"b\"", 2, "line 4: \"b\" has 4 ports, too many for a guest" },
 		{ TWO_NODES "Ca 1 \"card1\"", 2, NULL },
 		{ TWO_NODES "Ca 1 \"card0\"", 2,
-		  "line 4: \"card0\" is the name of another node's card" },
+		  "line 4: rename \"card0\", for guests' cards count from card0" },
+		{ TWO_NODES "Ca 1 \"card00\"", 2, NULL },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -327,6 +367,9 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	ADD(files_are_read_as_people_save_them);
 	ADD(a_short_file_needs_no_guids);
+	ADD(settings_count_upward_for_each_type);
+	ADD(new_guids_avoid_the_given_ones);
+	ADD(a_port_may_await_its_lid);
 	ADD(a_wrong_file_gets_line_and_cause);
 	ADD(an_oversized_file_is_refused);
 	ADD(guests_need_cards_that_suit);

@@ -3,6 +3,7 @@
 #include "topology.h"
 
 #define MAX_LINE		1024
+#define MAX_LINES		1000000
 #define MAX_NODES		(LID_MULTICAST_BASE - 1)
 
 #define ID			"\"(?<id>[^\"]+)\""
@@ -26,7 +27,7 @@ enum pattern {
 static const char *const patterns[PATTERNS] = {
 	/* The words are the headings of ibnetdiscover --grouping. */
 	[NOTHING] = "^\\s*(?:$|#|Chassis\\s+\\d|Non-Chassis\\s+Nodes|Hostname:)",
-	[SETTING] = "^\\s*(?<key>\\w+)\\s*=\\s*(?<value>\\w+)" GUID("port") COMMENT,
+	[SETTING] = "^\\s*(?<key>\\w+)\\s*(?<sign>[=+])\\s*(?<value>\\w+)" GUID("port") COMMENT,
 	[HEADER] = "^\\s*(?<type>Switch|Ca|Hca|Rt)\\s+(?<ports>\\d+)\\s*" ID COMMENT,
 	[PORT] = "^\\s*\\[(?<port>\\d+)\\]" CHASSIS_PORT GUID("guid") "\\s*" ID
 		 "(?:\\s*\\[(?<far_port>\\d+)\\])?" CHASSIS_PORT GUID("far_guid")
@@ -38,10 +39,16 @@ static const char *const patterns[PATTERNS] = {
 	[RATE] = "\\blid\\s+\\d+\\s+(?<lanes>\\d+)x(?<speed>\\w+)[^\"]*$",
 };
 
-/* What the lines before a record's header have said of it. */
+/* As in ibsim, the nodes of a type count upward from the last GUID that was set. */
+struct guid_series {
+	u64 base;
+	u64 next;
+	bool just_set;
+};
+
 struct settings {
-	u64 guid;
-	u64 system_guid;
+	struct guid_series guids[NODE_ROUTER + 1];
+	u64 system_guid;	/* this and the next: for one node */
 	u64 port_guid;
 	u32 vendor;
 	u16 device;
@@ -125,8 +132,10 @@ static u64 as_hex(struct parser *parser, const char *text, unsigned int bits)
 static u16 read_lid(struct parser *parser, enum pattern pattern, const char *comment)
 {
 	g_autoptr(GMatchInfo) found = match(parser, pattern, comment);
+	const char *lid = part(parser, found, "lid");
 
-	return as_number(parser, "a LID", part(parser, found, "lid"), 0, MAX_NODES);
+	/* Later cards show this one until a subnet manager has reached them. */
+	return g_str_equal(lid, "65535") ? 0 : as_number(parser, "a LID", lid, 0, MAX_NODES);
 }
 
 /* An ID such as H-0002C90300C30000 holds a GUID, whose letter case means nothing. */
@@ -155,24 +164,63 @@ static bool is_word(const char *text, const char *word)
 	return !g_ascii_strcasecmp(text, word);
 }
 
+static u64 as_setting(struct parser *parser, const char *text, unsigned int bits)
+{
+	guint64 value = 0;
+
+	if (!g_ascii_strncasecmp(text, "0x", 2))
+		return as_hex(parser, text, bits);
+	if (!g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX >> (64 - bits), &value, NULL))
+		complain(parser, "'%s' is not a decimal number of up to %u bits, and lacks 0x", text,
+			 bits);
+	return value;
+}
+
+static void read_guid_setting(struct parser *parser, const GMatchInfo *line, enum node_type type)
+{
+	u64 value = as_setting(parser, part(parser, line, "value"), 64);
+	struct guid_series *series = &parser->settings.guids[type];
+
+	if (*part(parser, line, "sign") == '=')
+		series->base = value;
+	else
+		value += series->base;
+	series->next = value;
+	series->just_set = value;
+	if (type == NODE_SWITCH)
+		parser->settings.port_guid = as_hex(parser, part(parser, line, "port"), 64);
+}
+
 static void read_setting(struct parser *parser, const GMatchInfo *line)
 {
 	const char *key = part(parser, line, "key"), *value = part(parser, line, "value");
 	struct settings *settings = &parser->settings;
 
-	if (is_word(key, "vendid")) {
-		settings->vendor = as_hex(parser, value, 24);
-	} else if (is_word(key, "devid")) {
-		settings->device = as_hex(parser, value, 16);
-	} else if (is_word(key, "sysimgguid")) {
-		settings->system_guid = as_hex(parser, value, 64);
-	} else if (is_word(key, "switchguid") || is_word(key, "caguid") || is_word(key, "rtguid") ||
-		   is_word(key, "switchguids") || is_word(key, "hcaguids")) {
-		settings->guid = as_hex(parser, value, 64);
-		settings->port_guid = as_hex(parser, part(parser, line, "port"), 64);
-	} else {
+	if (is_word(key, "switchguid") || is_word(key, "switchguids"))
+		read_guid_setting(parser, line, NODE_SWITCH);
+	else if (is_word(key, "caguid") || is_word(key, "hcaguids"))
+		read_guid_setting(parser, line, NODE_CARD);
+	else if (is_word(key, "rtguid"))
+		read_guid_setting(parser, line, NODE_ROUTER);
+	else if (*part(parser, line, "sign") != '=')
+		complain(parser, "'%s' needs an equals sign", key);
+	else if (is_word(key, "vendid"))
+		settings->vendor = as_setting(parser, value, 24);
+	else if (is_word(key, "devid"))
+		settings->device = as_setting(parser, value, 16);
+	else if (is_word(key, "sysimgguid"))
+		settings->system_guid = as_setting(parser, value, 64);
+	else if (!is_word(key, "width") && !is_word(key, "speed") && !is_word(key, "extspeed"))
 		complain(parser, "unknown setting '%s'", key);
-	}
+}
+
+static void choose_guid(struct guid_series *series, struct planned_node *node, u64 in_id)
+{
+	node->guid_is_given = series->just_set || in_id;
+	node->guid = (series->just_set ? 0 : in_id) ?: series->next ?: node->guid;
+	series->just_set = false;
+	if (series->next)
+		series->next += node->type == NODE_SWITCH ? 1 : node->port_count + 1;
 }
 
 static void describe_node(struct parser *parser, struct planned_node *node, const char *comment)
@@ -181,11 +229,13 @@ static void describe_node(struct parser *parser, struct planned_node *node, cons
 
 	node->line = parser->line;
 	node->system_guid = parser->settings.system_guid;
+	parser->settings.system_guid = 0;
 	node->vendor = parser->settings.vendor;
 	node->device = parser->settings.device;
 	node->description = g_strdup(quoted ? part(parser, quoted, "text") : node->id);
 	if (node->type == NODE_SWITCH) {
 		node->ports[0].guid = parser->settings.port_guid;
+		parser->settings.port_guid = 0;
 		node->ports[0].lid = read_lid(parser, SWITCH_LID, comment);
 	}
 }
@@ -208,11 +258,10 @@ static void read_header(struct parser *parser, const GMatchInfo *line)
 
 	node = topology_add(parser->topology, is_word(type, "Switch") ? NODE_SWITCH :
 			    is_word(type, "Rt") ? NODE_ROUTER : NODE_CARD, id, ports);
-	node->guid = parser->settings.guid ?: guid ?: node->guid;
+	choose_guid(&parser->settings.guids[node->type], node, guid);
 	describe_node(parser, node, part(parser, line, "comment"));
 	g_hash_table_insert(parser->ids, id, node);
 	parser->node = node;
-	parser->settings = (struct settings) {};
 }
 
 static void read_port(struct parser *parser, const GMatchInfo *line)
@@ -270,7 +319,10 @@ static void read_lines(struct parser *parser, const char *text)
 	while (*text && !parser->error) {
 		size_t length = strcspn(text, "\r\n");
 
-		parser->line++;
+		if (++parser->line > MAX_LINES) {
+			complain(parser, "more than %d lines", MAX_LINES);
+			return;
+		}
 		if (length > MAX_LINE) {
 			complain(parser, "longer than %d bytes", MAX_LINE);
 			return;
@@ -316,35 +368,6 @@ static void lay_cable(struct parser *parser, const struct cable *cable)
 	}
 }
 
-static void claim_guid(struct parser *parser, GHashTable *owners, u64 guid,
-		       struct planned_node *node)
-{
-	const struct planned_node *owner = g_hash_table_lookup(owners, GSIZE_TO_POINTER(guid));
-
-	parser->line = node->line;
-	if (owner)
-		complain(parser, "the GUID %#018lx already belongs to \"%s\", on line %u", guid,
-			 owner->id, owner->line);
-	g_hash_table_insert(owners, GSIZE_TO_POINTER(guid), node);
-}
-
-/* A subnet manager gives up on a fabric that repeats one. */
-static void check_guids(struct parser *parser)
-{
-	g_autoptr(GHashTable) of_nodes = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) of_ports = g_hash_table_new(NULL, NULL);
-	GPtrArray *nodes = parser->topology->nodes;
-
-	for (unsigned int i = 0; i < nodes->len; i++) {
-		struct planned_node *node = nodes->pdata[i];
-
-		claim_guid(parser, of_nodes, node->guid, node);
-		for (unsigned int port = 0; port <= node->port_count; port++)
-			if (node->type == NODE_SWITCH ? !port : !!node->ports[port].peer)
-				claim_guid(parser, of_ports, planned_port_guid(node, port), node);
-	}
-}
-
 struct topology *topology_parse(const char *text, char **error)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
@@ -362,7 +385,7 @@ struct topology *topology_parse(const char *text, char **error)
 	read_lines(&parser, text);
 	for (unsigned int i = 0; i < cables->len && !parser.error; i++)
 		lay_cable(&parser, &g_array_index(cables, struct cable, i));
-	check_guids(&parser);
+	parser.error = parser.error ?: topology_settle_guids(parser.topology);
 	for (int i = 0; i < PATTERNS; i++)
 		g_regex_unref(parser.patterns[i]);
 

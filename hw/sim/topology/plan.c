@@ -31,6 +31,16 @@ void topology_free(struct topology *topology)
 	g_free(topology);
 }
 
+void topology_renumber(struct topology *topology, struct planned_node *node)
+{
+	if (node->type == NODE_SWITCH) {
+		node->guid = topology->next_switch_guid++;
+	} else {
+		node->guid = topology->next_card_guid;
+		topology->next_card_guid += ALIGN(node->port_count + 1, CARD_GUID_STRIDE);
+	}
+}
+
 struct planned_node *topology_add(struct topology *topology, enum node_type type, const char *id,
 				  unsigned int port_count)
 {
@@ -41,12 +51,7 @@ struct planned_node *topology_add(struct topology *topology, enum node_type type
 	node->type = type;
 	node->port_count = port_count;
 	node->index = topology->nodes->len;
-	if (type == NODE_SWITCH) {
-		node->guid = topology->next_switch_guid++;
-	} else {
-		node->guid = topology->next_card_guid;
-		topology->next_card_guid += ALIGN(port_count + 1, CARD_GUID_STRIDE);
-	}
+	topology_renumber(topology, node);
 	topology->ports += port_count;
 	g_ptr_array_add(topology->nodes, node);
 	return node;
