@@ -7,6 +7,9 @@ KERNEL ?= lts
 
 LAB := scripts/cx3lab
 
+# The recipes would take each word for a path, and remove it.
+$(if $(word 2,/$(DESTDIR)/),$(error DESTDIR must not contain spaces))
+
 VERMAGIC = $(shell PATH="$$PATH:/usr/sbin:/sbin" modinfo -F vermagic hw/cx3/ib_cx3.ko)
 RELEASE = $(or $(firstword $(VERMAGIC)),$(error Cannot read the module; install kmod))
 MODULE = $(DESTDIR)/lib/modules/$(RELEASE)/updates/ib_cx3.ko

@@ -16,7 +16,7 @@ from .checks import long_runs, suite
 from .errors import LAB_FAILED, LabError
 from .lab import Lab
 from .options import Options
-from .paths import CHECKOUT, IS_CHECKOUT
+from .paths import CHECKOUT, IS_CHECKOUT, SHARE_IN_ROOT
 from .progress import say
 from .root import ensure_root
 
@@ -162,7 +162,10 @@ def _shell(arguments: argparse.Namespace) -> int:
 
 
 def _exec(arguments: argparse.Namespace) -> int:
-    return subprocess.call(ensure_root().command(arguments.command,
+    command = arguments.command
+    if arguments.share:
+        command = ["env", f"--chdir={SHARE_IN_ROOT}", *command]
+    return subprocess.call(ensure_root().command(command,
                                                  share=arguments.share))
 
 
@@ -216,7 +219,7 @@ def make_parser() -> argparse.ArgumentParser:
     _add_lab_options(action("shell", _shell, "boot, and open a shell"))
     execute = action("exec", _exec, "run a command in the build root")
     execute.add_argument("--share", type=_folder, metavar="DIR",
-                         help="mount DIR at /share")
+                         help="mount DIR at /share and work there")
     execute.add_argument("command", nargs="+", metavar="COMMAND")
     show = action("demo", _demo, "carry IPoIB and NVMe-oF between two guests")
     show.add_argument("--driver", choices=("cx3", "mlx4"), default="cx3")

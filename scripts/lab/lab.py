@@ -17,6 +17,7 @@ from .progress import say
 from .qemu import Machine
 from .root import ensure_root
 from .runs import RunFolder
+from .subnet import managed_ports
 from .user_kernel import check_tree, ensure_user_kernel
 
 BOOT_SECONDS = 300
@@ -58,7 +59,7 @@ class Lab:
 
     def __enter__(self) -> "Lab":
         if self.options.kernel_dir:
-            check_tree(self.options.kernel_dir)
+            check_tree(self.options.kernel_dir, self.options.drivers)
         self._root = ensure_root(extra=self.options.needs_extra_root)
         self._folder = RunFolder()
         try:
@@ -179,9 +180,10 @@ class Lab:
         else:
             disk = root.guest_disk(options.packages)
             initramfs = build_initramfs(root, kernel, options, run)
-        ports = self._model.query("ports") if self._model else []
-        return Machine(options, kernel, disk, initramfs, run, frozenset(
-            (port["node"], port["port"]) for port in ports))
+        nodes, ports = (self._model.query(each) if self._model else []
+                        for each in ("nodes", "ports"))
+        return Machine(options, kernel, disk, initramfs, run,
+                       managed_ports(nodes, ports))
 
     def _boot(self) -> None:
         self._deadline = time.monotonic() + self.options.timeout

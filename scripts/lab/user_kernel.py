@@ -16,13 +16,15 @@ MODULE_LISTS = ("modules.order", "modules.builtin", "modules.builtin.modinfo")
 RELEASE = "include/config/kernel.release"
 
 
-def check_tree(tree: Path) -> None:
+def check_tree(tree: Path, drivers: list[str]) -> None:
     for name in (".config", IMAGE, RELEASE, *MODULE_LISTS):
         if not (tree / name).is_file():
             raise LabError(f"{tree} has no {name}. It must be a tree in which "
                            "'make bzImage modules' has finished.")
     have = kconfig.parse((tree / ".config").read_text().splitlines())
     needed = kconfig.parse(cache.read_list(SCRIPTS / "kernels/least.config"))
+    if "mlx4" in drivers:
+        needed["CONFIG_MLX4_INFINIBAND"] = "m"
     if missing := [f"{option}={value}" for option, value in needed.items()
                    if have.get(option) not in ("y", value)]:
         raise LabError(f"the kernel in {tree} needs {' '.join(missing)}")

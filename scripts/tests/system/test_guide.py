@@ -23,6 +23,7 @@ INSTALL, *BLOCKS = map(textwrap.dedent, re.findall(
 # What each block must print, by a word that only it has.
 EXPECTED = {
     "chmod": ["PORT_ACTIVE"],
+    "gcc": ["^mlx4_0$"],
     "--kernel-dir": [r"^6\.12\.\d+$"],
     "--logs": ["PORT_ACTIVE"],
     "mpirun": ["1 received", "^node1$", "^node2$"],
@@ -78,9 +79,13 @@ def stranger(tmp_path_factory):
                          ids=[word.strip("-") for word in EXPECTED])
 def test_guide(stranger, word, block):
     assert word in block
+    if word == "--logs":
+        stranger.run(BLOCKS[0].partition("cx3lab")[0])
     output = stranger.run(block)
     for pattern in EXPECTED[word]:
         assert re.search(pattern, output, re.MULTILINE), output
+    if word == "--logs":
+        assert (stranger.folder / "logs/cx3sim.log").exists()
 
 
 def test_the_readme_runs_a_command(stranger):

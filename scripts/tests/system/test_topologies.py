@@ -42,6 +42,14 @@ def test_two_cards_back_to_back(tmp_path, driver):
             ("card0", 2, "ACTIVE", "card1"), ("card1", 1, "ACTIVE", "card0")]
 
 
+def test_a_second_subnet_is_left_alone(tmp_path):
+    rails = 'Ca 2 "a"\n[1] "b"[1]\n[2] "b"[2]\nCa 2 "b"\n'
+    with lab_on(tmp_path, rails, "cx3") as lab:
+        ping(*lab.nodes)
+        assert [port["state"] == "ACTIVE" for port in
+                lab.model.query("ports")] == [True, False, True, False]
+
+
 @pytest.mark.parametrize("driver", ["mlx4", "cx3"])
 def test_a_fat_tree_is_routed_printed_back_and_rerouted(tmp_path, driver):
     tree = FatTree()
@@ -60,7 +68,7 @@ def test_a_fat_tree_is_routed_printed_back_and_rerouted(tmp_path, driver):
         before = route(first, source, destination)
         assert len(before) == 3
         leaf, port = before[0]
-        first.run(f"cx3ctl pull 0x{int(leaf, 16):016x} {port}")
+        first.run(f"cx3ctl pull {leaf} {port}")
         first.run(f"wait-until 120 'ibtracert {source.lid} {destination.lid} "
                   f"&& ibtracert {destination.lid} {source.lid}'")
         assert route(first, source, destination)[0] != before[0]

@@ -36,6 +36,15 @@ def test_make_without_headers_says_what_to_install(tmp_path):
     assert done.returncode and "apt install linux-headers-" in done.stderr
 
 
+def test_a_destination_with_a_space_is_refused(tmp_path):
+    (tmp_path / "my").touch()
+    done = subprocess.run(
+        ["make", "install", f"DESTDIR={tmp_path}/my {tmp_path}/dir"],
+        cwd=CHECKOUT, text=True, capture_output=True, timeout=60)
+    assert (tmp_path / "my").exists()
+    assert done.returncode and "must not contain spaces" in done.stderr
+
+
 def test_options_that_kconfig_dropped_are_found(tmp_path):
     config = tmp_path / ".config"
     config.write_text("CONFIG_A=y\nCONFIG_B=m\n# CONFIG_C is not set\n")

@@ -23,11 +23,17 @@ def tree_with(folder, config):
 def test_an_unfinished_build_is_refused(tmp_path, name):
     (tree_with(tmp_path, LEAST) / name).unlink()
     with pytest.raises(LabError, match=f"has no {name}. .*make bzImage"):
-        user_kernel.check_tree(tmp_path)
+        user_kernel.check_tree(tmp_path, ["cx3"])
 
 
 def test_only_the_missing_option_is_named(tmp_path):
     built_in = LEAST.replace("=m", "=y")
     config = built_in.replace("CONFIG_INFINIBAND=y\n", "")
     with pytest.raises(LabError, match=r"needs CONFIG_INFINIBAND=m$"):
-        user_kernel.check_tree(tree_with(tmp_path, config))
+        user_kernel.check_tree(tree_with(tmp_path, config), ["cx3"])
+
+
+def test_mlx4_is_needed_only_by_its_users(tmp_path):
+    user_kernel.check_tree(tree_with(tmp_path, LEAST), ["cx3"])
+    with pytest.raises(LabError, match=r"needs CONFIG_MLX4_INFINIBAND=m$"):
+        user_kernel.check_tree(tmp_path, ["cx3", "mlx4"])
