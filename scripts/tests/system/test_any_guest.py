@@ -52,7 +52,7 @@ def test_ipxe_fetches_a_file_and_again_after_a_reboot(lab, share, tmp_path):
     wait_for_listener(server, 8000)
 
     fetched = LogWatch(console, re.compile(hashlib.md5(FILE).hexdigest()))
-    ipxe = ["-kernel", "/boot/ipxe.lkrn", "-initrd", script]
+    ipxe = ["-kernel", "/usr/lib/ipxe/ipxe.lkrn", "-initrd", script]
     with (switch_carries(lab, 2 * len(FILE)),
           own_machine(lab, 1, console, ipxe)):
         for _ in range(2):

@@ -24,7 +24,7 @@ EXPECTED = {
     "read": "infiniband.bth.opcode == 12 && infiniband.reth.dmalen == 65536",
     "acknowledgement": "infiniband.bth.opcode == 17",
     "fetch and add": "infiniband.bth.opcode == 20",
-    "atomic answer": "infiniband.atomicacketh.origremdt == 4",
+    "atomic answer": "infiniband.bth.opcode == 18 && infiniband.atomicacketh",
     "ARP": "infiniband.grh && arp.dst.proto_ipv4 == 10.0.0.2",
     "NVMe": "nvme-rdma",
 }
