@@ -16,6 +16,11 @@ static const char *const names[ALLOWANCES + 1] = {
 	[ALLOW_OVERSIZED] = "oversized",
 	[ALLOW_NEGATIVE_RQ] = "negative-rq",
 	[ALLOW_LOW_XRCDS] = "low-xrcds",
+	[ALLOW_HASTY_RESET] = "hasty-reset",
+	[ALLOW_SPARE_BITS] = "spare-bits",
+	[ALLOW_NO_MAILBOX] = "no-mailbox",
+	[ALLOW_SPECIAL_LEFT] = "special-left",
+	[ALLOW_REPLACED_SLID] = "replaced-slid",
 };
 
 const char *allowance_name(enum allowance allowance)

@@ -214,7 +214,7 @@ enum cx3_status cmd_close_hca(struct card *card, struct command *command)
 	if (g_hash_table_size(card->cached_keys))
 		violation(card, "teardown-order", "CLOSE_HCA with %u keys left",
 			  g_hash_table_size(card->cached_keys));
-	if (card->special_base)
+	if (card->special_base && !card_allows(card, ALLOW_SPECIAL_LEFT))
 		violation(card, "teardown-order", "CLOSE_HCA with special QPs at %#x",
 			  card->special_base);
 	for (unsigned int number = 1; number <= card->node.port_count; number++)

@@ -28,7 +28,9 @@ static const char *raw_fault(const struct qp *qp, const struct wqe *wqe, struct 
 		return "the source QP is wrong";
 	if (is_qp0(qp) && frame.grh)
 		return "QP0 has no use for a GRH";
-	if (frame.dlid == LID_PERMISSIVE && !(is_qp0(qp) && wqe_has_flag(wqe, CX3_RAW_KEEP_SLID)))
+	if (frame.dlid == LID_PERMISSIVE &&
+	    !(is_qp0(qp) &&
+	      (wqe_has_flag(wqe, CX3_RAW_KEEP_SLID) || qp_allows(qp, ALLOW_REPLACED_SLID))))
 		return "a permissive DLID is for QP0, with its own SLID";
 	if (!is_qp0(qp) && frame.vl != port_sl_to_vl(qp_port(qp), frame.sl) &&
 	    loop_now(qp->card->loop) >= qp->card->lanes_settle_at)

@@ -53,6 +53,8 @@ static bool deliver_output(struct card *card, const struct command *command, u64
 	/* This pair of parameters is the proven way to ask for no context. */
 	if (!out && command->opcode == CX3_CMD_2RST_QP && command->op_modifier & CX3_OP_SKIP_FLUSH)
 		return true;
+	if (!out && command->opcode == CX3_CMD_HW2SW_MPT && card_allows(card, ALLOW_NO_MAILBOX))
+		return true;
 	if (!out)
 		return refuse(card, true, "mailbox-missing",
 			      "%s with modifier %u has output, but no mailbox",

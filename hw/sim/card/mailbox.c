@@ -228,6 +228,9 @@ void mailbox_check_reserved(struct card *card, const struct command *command)
 	if (mailbox.layout.head == &qp_mailbox_layout && card_allows(card, ALLOW_NEGATIVE_RQ))
 		((struct cx3_qp_mailbox *)mailbox.bytes)->context.geometry &=
 			~cpu_to_be32(RQ_SIZE_SPILL);
+	if ((mailbox.layout.head == &mad_layout || mailbox.layout.head == &set_port_layout) &&
+	    card_allows(card, ALLOW_SPARE_BITS))
+		return;
 	if (mailbox.layout.head)
 		bits = layout_find_reserved(mailbox.layout.head, mailbox.bytes, &offset);
 	for (size_t i = 0; i < mailbox.items && !bits; i++) {

@@ -40,7 +40,7 @@ void chip_reset(struct card *card)
 {
 	struct registers *regs = &card->regs;
 
-	if (!regs->owned || !regs->reset_locked)
+	if ((!regs->owned || !regs->reset_locked) && !card_allows(card, ALLOW_HASTY_RESET))
 		violation(card, "reset-semaphore", "a reset without the %s semaphore",
 			  regs->owned ? "reset" : "ownership");
 	lent_check_at_reset(card);
@@ -58,7 +58,7 @@ void check_reset_is_over(struct card *card, u64 offset)
 {
 	u64 now = loop_now(card->loop);
 
-	if (now >= card->regs.quiet_until)
+	if (now >= card->regs.quiet_until || card_allows(card, ALLOW_HASTY_RESET))
 		return;
 	violation(card, "reset-quiet", "register %#lx was accessed %llu ms after a reset", offset,
 		  (now + QUIET_TIME - card->regs.quiet_until) / NSEC_PER_MSEC);
