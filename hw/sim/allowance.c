@@ -21,6 +21,7 @@ static const char *const names[ALLOWANCES + 1] = {
 	[ALLOW_NO_MAILBOX] = "no-mailbox",
 	[ALLOW_SPECIAL_LEFT] = "special-left",
 	[ALLOW_REPLACED_SLID] = "replaced-slid",
+	[ALLOW_STAMPED_ONCE] = "stamped-once",
 };
 
 const char *allowance_name(enum allowance allowance)

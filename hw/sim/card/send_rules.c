@@ -83,7 +83,7 @@ void send_check_stamps(struct qp *qp)
 	struct requester *requester = &qp->requester;
 	u32 next = requester->fetched, at, found;
 
-	if (!prefetches(qp))
+	if (!prefetches(qp) || qp_allows(qp, ALLOW_STAMPED_ONCE))
 		return;
 	if ((s32)(requester->stamped_end - next) <= 0)
 		requester->stamped_end = next + 1;
@@ -103,7 +103,7 @@ void send_prefetch(struct qp *qp)
 	size_t slot = work_ring_slot(&qp->sq, requester->fetched);
 
 	if (!qp->card->random || !prefetches(qp) || qp->sq.stride == CX3_CHUNK_SIZE ||
-	    may_lack_stamps(qp) ||
+	    may_lack_stamps(qp) || qp_allows(qp, ALLOW_STAMPED_ONCE) ||
 	    (qp->service == CX3_SERVICE_RAW && qp_allows(qp, ALLOW_EARLY_HEADER)))
 		return;
 	requester->prefetched = g_malloc(qp->sq.stride);

@@ -306,6 +306,49 @@ static void nothing_is_left_at_the_close(struct host *a, struct host *b)
 	}
 }
 
+static void special_qps_may_be_left(struct host *a, struct host *b)
+{
+	host_shut_down(a);
+	assert_ok(host_init_hca(a));
+	leave_special_qps(a);
+	host_allow(a, ALLOW_SPECIAL_LEFT);
+	assert_refused(host_command(a, CX3_CMD_CLOSE_HCA, 0, 0), CX3_STATUS_OK, NULL);
+}
+
+static void a_reset_may_be_hasty(struct host *a, struct host *b)
+{
+	host_allow(a, ALLOW_HASTY_RESET);
+	write_reset(a);
+	host_read(a, HCR(control));
+	assert_broke(NULL);
+}
+
+static void a_key_may_return_without_a_mailbox(struct host *a, struct host *b)
+{
+	u32 first = region_new(a, 8).key, second = region_new(a, 8).key;
+
+	host_post(a, CX3_CMD_HW2SW_MPT, first >> CX3_KEY_TAG_BITS, 0, 0);
+	for (int polls = 0; host_is_busy(a); polls++)
+		g_assert_cmpint(polls, <, 10);
+	assert_broke("mailbox-missing");
+	host_allow(a, ALLOW_NO_MAILBOX);
+	host_post(a, CX3_CMD_HW2SW_MPT, second >> CX3_KEY_TAG_BITS, 0, 0);
+	assert_broke(NULL);
+}
+
+static void port_settings_may_have_spare_bits(struct host *a, struct host *b)
+{
+	const struct cx3_set_port settings = {
+		.flags = cpu_to_be32(BIT(28) | CX3_SET_PORT_RESET_CAPABILITIES),
+	};
+
+	host_mail(a, CX3_CMD_SET_PORT, 1, &settings, sizeof(settings));
+	assert_broke("mailbox-reserved");
+	host_allow(a, ALLOW_SPARE_BITS);
+	host_mail(a, CX3_CMD_SET_PORT, 1, &settings, sizeof(settings));
+	assert_broke(NULL);
+}
+
 static void allowances_are_read_from_a_list(void)
 {
 	struct allowances allowed = {};
@@ -375,6 +418,10 @@ int main(int argc, char **argv)
 	host_add_test("/control-rules/close", nothing_is_left_at_the_close);
 	host_add_test("/control-rules/reserved-bits", mailboxes_have_no_reserved_bits);
 	host_add_test("/control-rules/abandoned", a_running_card_is_not_abandoned);
+	host_add_test("/control-rules/special-left", special_qps_may_be_left);
+	host_add_cold_test("/control-rules/hasty-reset", a_reset_may_be_hasty);
+	host_add_test("/control-rules/no-mailbox", a_key_may_return_without_a_mailbox);
+	host_add_test("/control-rules/spare-bits", port_settings_may_have_spare_bits);
 	g_test_add_func("/control-rules/allowances", allowances_are_read_from_a_list);
 	return g_test_run();
 }

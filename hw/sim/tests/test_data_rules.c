@@ -63,6 +63,10 @@ static void slots_are_stamped_again(struct host *a, struct host *b)
 	assert_broke(NULL);
 	assert_done(perform_work(qp, &nop));
 	assert_broke("send-stamp");
+	host_allow(a, ALLOW_STAMPED_ONCE);
+	*second_chunk(qp, HEADROOM) = 0;
+	assert_done(perform_work(qp, &nop));
+	assert_broke(NULL);
 }
 
 static void the_headroom_stays_free(struct host *a, struct host *b)

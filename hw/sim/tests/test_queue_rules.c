@@ -173,6 +173,9 @@ static void raw_packets_agree_with_their_qp(struct host *a, struct host *b)
 	assert_bad_packet(qp1, nobody, 0, 6, 1);			/* the source QP */
 	assert_bad_packet(qp1, LID_PERMISSIVE, CX3_RAW_KEEP_SLID, 0, 0);
 	g_assert_null(rule_with_packet(qp0, LID_PERMISSIVE, keep, 0, 0));
+	host_allow(a, ALLOW_REPLACED_SLID);
+	g_assert_null(rule_with_packet(qp0, LID_PERMISSIVE, CX3_RAW_VL15, 0, 0));
+	host_allow(a, ALLOW_LEFTOVERS);
 	assert_bad_packet(qp0, LID_PERMISSIVE, CX3_RAW_VL15, 0, 0);
 }
 

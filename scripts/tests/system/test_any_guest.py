@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Machines come and go, and need not be the lab's or run Linux."""
 
-import hashlib
 import re
 import subprocess
 from contextlib import contextmanager
@@ -13,15 +12,17 @@ from traffic import ping, switch_carries, wait_for_listener
 
 pytestmark = pytest.mark.long
 
-FILE = bytes(range(251)) * 1000
+LINES = 4000
+# Debian's iPXE has no checksums, so the file is a script that checks itself.
+FILE = "".join(["#!ipxe\nset n:int32 0\n",
+                *(f"inc n && iseq ${{n}} {n + 1}\n" for n in range(LINES)),
+                "echo counted ${n}\nreboot\n"])
 IPXE_SCRIPT = """#!ipxe
 set net0/ip 10.0.0.9
 set net0/netmask 255.255.255.0
 ifopen net0
 iflinkwait --timeout 60000 net0
-imgfetch http://10.0.0.1:8000/file
-md5sum file
-reboot
+chain http://10.0.0.1:8000/file
 """
 
 
@@ -45,13 +46,13 @@ def own_machine(lab, card, console, arguments):
                  allow="all")
 def test_ipxe_fetches_a_file_and_again_after_a_reboot(lab, share, tmp_path):
     (server,) = lab.nodes
-    (share / "file").write_bytes(FILE)
+    (share / "file").write_text(FILE)
     script, console = tmp_path / "script", tmp_path / "console"
     script.write_text(IPXE_SCRIPT)
     serving = server.start("python3 -m http.server --bind 10.0.0.1 8000")
     wait_for_listener(server, 8000)
 
-    fetched = LogWatch(console, re.compile(hashlib.md5(FILE).hexdigest()))
+    fetched = LogWatch(console, re.compile(f"counted {LINES}"))
     ipxe = ["-kernel", "/usr/lib/ipxe/ipxe.lkrn", "-initrd", script]
     with (switch_carries(lab, 2 * len(FILE)),
           own_machine(lab, 1, console, ipxe)):
