@@ -16,7 +16,8 @@ LINES = 4000
 # Debian's iPXE has no checksums, so the file is a script that checks itself.
 FILE = "".join(["#!ipxe\nset n:int32 0\n",
                 *(f"inc n && iseq ${{n}} {n + 1}\n" for n in range(LINES)),
-                "echo counted ${n}\nreboot\n"])
+                # The console holds the end of the last line back.
+                "echo counted ${n}\necho rebooting\nreboot\n"])
 IPXE_SCRIPT = """#!ipxe
 set net0/ip 10.0.0.9
 set net0/netmask 255.255.255.0
