@@ -29,7 +29,7 @@ EXPECTED = {
     "mpirun": ["1 received", "^node1$", "^node2$"],
     "--topology": ['ports 8 "right"', r"^left +7 +DOWN .* pulled +right +7$",
                    "InfiniBand.*SubnGet"],
-    "mkfifo": ["^ready$", "net0: .* using hermon", "^card1 +0x"],
+    "mkfifo": ["^ready$", "net0: .* using mt4099 .*IPoIB", "^card1 +0x"],
 }
 
 
