@@ -11,7 +11,10 @@ HARMLESS = re.compile(
     r"loading out-of-tree module taints kernel|module verification failed"
     # Said when the host is busy.
     r"|^hrtimer: interrupt took|^clocksource: Long readout interval"
-    r"|^sched: DL replenish lagged")
+    r"|^sched: DL replenish lagged"
+    # IPoIB got a join's answer while its interface was going down. The 2 is
+    # from the queueing discipline, and the packet never reached the driver.
+    r"|dev_queue_xmit failed to re-queue packet, ret:2$")
 # Only notices, since a process can cause them. No test that looks here does.
 LOST_WORK = re.compile(r"^ib_cx3 \S+: (dropped |CQ .* has overrun)")
 

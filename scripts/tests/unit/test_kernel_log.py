@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Which of a guest's warnings count against the driver."""
+
+from types import SimpleNamespace
+
+from lab import kernel_log
+
+
+def test_a_join_may_end_after_its_interface_went_down():
+    line = ("ib0: ipoib_mcast_join_finish:dev_queue_xmit failed to re-queue "
+            "packet, ret:")
+    node = SimpleNamespace(run=lambda command: f"{line}2\n{line}1\n")
+    assert kernel_log.complaints(node) == [f"{line}1"]
