@@ -24,7 +24,7 @@ class Machine:
     root_disk: Path
     initramfs: Path
     run: Path
-    # The name and port of each end of a cable.
+    # The name and port of each end of a cable in opensm's subnet.
     cabled: frozenset[tuple[str, int]] = frozenset()
 
     @property
