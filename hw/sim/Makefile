@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 LTO ?= -flto=auto
 CLANG_TIDY ?= clang-tidy
 FUZZ_CC ?= $(firstword $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*) clang)
-# All but one boot two cards for each run.
+# A run of any other boots two cards, or reads many files.
 FUZZ_FLAGS ?= -seed=1 -runs=$(if $(filter vfio,$*),500,30)
 PKG_CONFIG ?= pkg-config
 TEST_TIMEOUT ?= 300

@@ -3,28 +3,8 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 #include "assembly.h"
+#include "discovered.h"
 #include "fabric/management.h"
-
-/* As ibnetdiscover --grouping --full prints it. */
-#define DISCOVERED \
-	"#\n# Topology file: generated on Thu Jan  1 00:00:00 1970\n#\n" \
-	"\nChassis 1 (guid 0x8f10400400e00)\n" \
-	"\nvendid=0x8f1\ndevid=0x5a5a\nsysimgguid=0x8f10400400e00\t\t# Chassis 1\n" \
-	"switchguid=0x8f10400400e2a(8f10400400e2b)\t# Line 1\n" \
-	"Switch\t24 \"S-0008f10400400e2a\"\t\t# \"a \"leaf\" #1\" base port 0 lid 6 lmc 0\n" \
-	"[3][ext 9]\t\"H-0002c9030000abc0\"[2](2c9030000abc5) \t\t# \"lid 9 1xSDR\" lid 4 4xQDR\n" \
-	"[24]\t\"R-0002c9030000def0\"[1](2c9030000def1) \t\t# \"gate\" lid 5 1xDDR s=2 w=1 v=4\n" \
-	"[7]\t\"H-0002c9030000abd0\"[1](2c9030000abd1) \t\t# \"b\" lid 7 4xHDR\n" \
-	"\nNon-Chassis Nodes\n" \
-	"\nvendid=0x2c9\ndevid=0x1003\nsysimgguid=0x2c9030000abc3\ncaguid=0x2c9030000abc0\n" \
-	"Ca\t2 \"H-0002c9030000abc0\"\t\t# \"lid 9 1xSDR\"\n" \
-	"[2](2c9030000abc5) \t\"S-0008f10400400e2a\"[3][ext 9]\t\t# lid 4 lmc 0 \"x\" lid 6 4xQDR\n" \
-	"\ncaguid=0x2c9030000abd0\n" \
-	"Ca\t1 \"H-0002c9030000abd0\"\t\t# \"b\"\n" \
-	"[1](2c9030000abd1) \t\"S-0008f10400400e2a\"[7]\t\t# lid 7 lmc 0 \"x\" lid 6 4xHDR\n" \
-	"\nrtguid=0x2c9030000def0\n" \
-	"Rt\t1 \"R-0002c9030000def0\"\t\t# \"gate\"\n" \
-	"[1](2c9030000def1) \t\"S-0008f10400400e2a\"[24]\t\t# lid 5 lmc 0 \"x\" lid 6 1xDDR\n"
 
 #define TWO_NODES	"Switch 4 \"s\"\n[1] \"a\"[1]\nCa 2 \"a\"\n"
 
@@ -172,7 +152,7 @@ static void a_wrong_file_gets_line_and_cause(void)
 		{ "Switch 1 \"s\" # base port 0 lid 49152", "line 1: a LID must be from 0 to" },
 		{ TWO_NODES "[3] \"s\"[2]", "line 4: the port must be from 1 to 2, not 3" },
 		{ TWO_NODES "[2] \"s\"[5]", "line 4: \"s\" has no port 5" },
-		{ TWO_NODES "[2] \"t\"[1]", "line 4: \"t\" has no record" },
+		{ TWO_NODES "[2] \"t\"[1]\nCa 1 \"b\"", "line 4: \"t\" has no record" },
 		{ TWO_NODES "[2] \"a\"[2]", "line 4: the port is cabled to itself" },
 		{ TWO_NODES "[2] \"s\"[1]", "line 4: \"s\"[1] is already cabled to \"a\"[1]" },
 		{ TWO_NODES "[1] \"s\"[2]", "line 4: \"a\"[1] is already cabled to \"s\"[1]" },
