@@ -99,13 +99,18 @@ bool host_is_busy(struct host *host)
 	       (host->toggle ? CX3_HCR_TOGGLE : 0);
 }
 
-enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 in)
+void host_wait_until_idle(struct host *host)
 {
-	host_post(host, control, modifier, in, host_address(host, host->outbox));
 	for (int polls = 0; host_is_busy(host); polls++) {
 		g_assert_cmpint(polls, <, COMMAND_POLLS);
 		host_wait(host, NSEC_PER_MSEC);
 	}
+}
+
+enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 in)
+{
+	host_post(host, control, modifier, in, host_address(host, host->outbox));
+	host_wait_until_idle(host);
 	control = read_control(host);
 	host->result = host_read(host, CX3_REG_HCR + offsetof(struct cx3_hcr, out_high));
 	host->result = host->result << 32 |

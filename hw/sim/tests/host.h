@@ -108,6 +108,7 @@ void host_use_msix(struct host *host, bool enable);
 /* @control holds the opcode, and may hold a modifier and the event bit. */
 void host_post(struct host *host, u32 control, u32 modifier, u64 in, u64 out);
 bool host_is_busy(struct host *host);
+void host_wait_until_idle(struct host *host);
 enum cx3_status host_command(struct host *host, u32 control, u32 modifier, u64 in);
 enum cx3_status host_mail(struct host *host, u32 control, u32 modifier, const void *input,
 			  size_t size);

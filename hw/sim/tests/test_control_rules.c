@@ -328,8 +328,7 @@ static void a_key_may_return_without_a_mailbox(struct host *a, struct host *b)
 	u32 first = region_new(a, 8).key, second = region_new(a, 8).key;
 
 	host_post(a, CX3_CMD_HW2SW_MPT, first >> CX3_KEY_TAG_BITS, 0, 0);
-	for (int polls = 0; host_is_busy(a); polls++)
-		g_assert_cmpint(polls, <, 10);
+	host_wait_until_idle(a);
 	assert_broke("mailbox-missing");
 	host_allow(a, ALLOW_NO_MAILBOX);
 	host_post(a, CX3_CMD_HW2SW_MPT, second >> CX3_KEY_TAG_BITS, 0, 0);
@@ -346,6 +345,20 @@ static void port_settings_may_have_spare_bits(struct host *a, struct host *b)
 	assert_broke("mailbox-reserved");
 	host_allow(a, ALLOW_SPARE_BITS);
 	host_mail(a, CX3_CMD_SET_PORT, 1, &settings, sizeof(settings));
+	assert_broke(NULL);
+}
+
+static void a_mad_may_have_spare_bits(struct host *a, struct host *b)
+{
+	const struct mad get = subnet_request(CLASS_SUBNET, METHOD_GET, ATTR_NODE_INFO, 0);
+	struct cx3_mad_request request = { .reserved0 = cpu_to_be32(1) };
+	u32 command = MODIFIED(CX3_CMD_MAD_IFC, CX3_OP_MAD_SKIP_MKEY);
+
+	memcpy(request.mad, &get, sizeof(get));
+	host_mail(a, command, 1, &request, sizeof(request));
+	assert_broke("mailbox-reserved");
+	host_allow(a, ALLOW_SPARE_BITS);
+	host_mail(a, command, 1, &request, sizeof(request));
 	assert_broke(NULL);
 }
 
@@ -422,6 +435,7 @@ int main(int argc, char **argv)
 	host_add_cold_test("/control-rules/hasty-reset", a_reset_may_be_hasty);
 	host_add_test("/control-rules/no-mailbox", a_key_may_return_without_a_mailbox);
 	host_add_test("/control-rules/spare-bits", port_settings_may_have_spare_bits);
+	host_add_test("/control-rules/spare-mad-bits", a_mad_may_have_spare_bits);
 	g_test_add_func("/control-rules/allowances", allowances_are_read_from_a_list);
 	return g_test_run();
 }

@@ -2,7 +2,9 @@
 /* cx3sim and cx3ctl, run as a user would. */
 #include <poll.h>
 #include <signal.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <json-c/json.h>
@@ -190,6 +192,35 @@ static void broken_rule_fails_the_run(struct fixture *f, const void *unused)
 	close(fd);
 }
 
+static void a_signal_ends_the_wait_for_a_reader(void)
+{
+	g_autofree char *dir = g_dir_make_tmp("cx3sim-XXXXXX", NULL);
+	g_autofree char *fifo = g_build_filename(dir, "capture", NULL);
+	g_autofree char *control = g_build_filename(dir, "control.sock", NULL);
+	const char *argv[] = { program("cx3sim"), "--dir", dir, "--cards=1", "--pcap", fifo, NULL };
+	int events = inotify_init1(IN_CLOEXEC), output, status;
+	char buffer[256];
+	GPid pid;
+
+	g_assert_no_errno(mkfifo(fifo, 0600));
+	g_assert_no_errno(inotify_add_watch(events, dir, IN_CREATE));
+	g_assert_true(g_spawn_async_with_pipes(NULL, (char **)argv, NULL,
+					       G_SPAWN_DO_NOT_REAP_CHILD, die_with_parent, NULL,
+					       &pid, NULL, &output, NULL, NULL));
+	/* The control socket appears just before the wait. */
+	read_in_time(events, buffer, sizeof(buffer));
+	kill(pid, SIGTERM);
+	g_assert_cmpint(read_in_time(output, buffer, 1), ==, 0);
+	waitpid(pid, &status, 0);
+	g_assert_true(WIFSIGNALED(status));
+
+	close(output);
+	close(events);
+	unlink(control);
+	unlink(fifo);
+	g_assert_no_errno(rmdir(dir));
+}
+
 static void bad_usage_is_explained(void)
 {
 	static const char *const cases[][3] = {
@@ -204,6 +235,8 @@ static void bad_usage_is_explained(void)
 		{ "cx3sim", "--check --cards=1 --topology=/", "/: Is a directory" },
 		{ "cx3sim", "--check --cards=1 --topology=x --ports=1", "drop --ports" },
 		{ "cx3sim", "--check --cards=1 --topology=/proc/self/exe --pcap=/proc/self/exe",
+		  "would overwrite" },
+		{ "cx3sim", "--check --cards=1 --topology=/proc/self/exe --trace=/proc/self/exe",
 		  "would overwrite" },
 		{ "cx3sim", "--dir=x --qemu-args=0,", "card numbers, as in 0,1, not '0,'" },
 		{ "cx3sim", "--memory=1", "a size such as 512M" },
@@ -244,6 +277,8 @@ int main(int argc, char **argv)
 	ADD(lists_the_fabric);
 	ADD(changes_are_made_or_refused);
 	ADD(broken_rule_fails_the_run);
+	g_test_add_func("/programs/a_signal_ends_the_wait_for_a_reader",
+			a_signal_ends_the_wait_for_a_reader);
 	g_test_add_func("/programs/bad_usage_is_explained", bad_usage_is_explained);
 	g_test_add_func("/programs/qemu_arguments_survive_a_shell", qemu_arguments_survive_a_shell);
 	return g_test_run();
