@@ -31,6 +31,7 @@ EXPECTED = {
                    "InfiniBand.*SubnGet"],
     "mkfifo": ["^ready$", "net0: .* using mt4099 .*IPoIB", "^card1 +0x"],
 }
+LEFT_BEHIND = {"--logs": ["logs/node1.console"], "--topology": ["fabric.svg"]}
 
 
 class Stranger:
@@ -71,6 +72,8 @@ def stranger(tmp_path_factory):
     sync.mirror(CHECKOUT, PARTS, clone)
     products.install_model(ensure_root(), clone / "build/sim")
     user.run(f"cd cx3\n{INSTALL}")
+    # The script that later blocks run too.
+    user.run(BLOCKS[0].partition("cx3lab")[0])
     (home / "linux").symlink_to(ensure_kernel(ensure_root(), "debug").headers)
     return user
 
@@ -79,13 +82,11 @@ def stranger(tmp_path_factory):
                          ids=[word.strip("-") for word in EXPECTED])
 def test_guide(stranger, word, block):
     assert word in block
-    if word == "--logs":
-        stranger.run(BLOCKS[0].partition("cx3lab")[0])
     output = stranger.run(block)
     for pattern in EXPECTED[word]:
         assert re.search(pattern, output, re.MULTILINE), output
-    if word == "--logs":
-        assert (stranger.folder / "logs/cx3sim.log").exists()
+    for name in LEFT_BEHIND.get(word, []):
+        assert (stranger.folder / name).stat().st_size
 
 
 def test_the_readme_runs_a_command(stranger):

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from faults import DRIVER, inject
+from lab.errors import LabError
 from lab.lab import Lab
 from lab.options import Options
 from lab.paths import CHECKOUT
@@ -106,5 +107,9 @@ def test_a_report_turns_the_model_into_its_card(share, selftest):
         pages = lab.nodes[0].run(PAGES)
     assert status == 0, output
     assert named(report, "skipped") == {"windows", "timestamps"}
-    with Lab(Options(profile=str(share / "report.json"), hcas=1)) as lab:
+    saved = share / "report.json"
+    with (pytest.raises(LabError, match="report.json is an input"),
+          Lab(Options(profile=str(saved), pcap=saved))):
+        pass
+    with Lab(Options(profile=str(saved), hcas=1)) as lab:
         assert lab.nodes[0].run(PAGES) == pages

@@ -35,8 +35,9 @@ def tool(*argv, stdin=None):
                           stdout=subprocess.PIPE, timeout=300).stdout
 
 
-def packets(capture, condition):
-    return tool("tshark", "-n", "-r", capture, "-Y", condition).splitlines()
+def packets(capture, condition, *options):
+    return tool("tshark", "-n", "-r", capture, "-Y", condition,
+                *options).splitlines()
 
 
 @pytest.mark.parametrize("driver", ["mlx4", "cx3"])
@@ -47,8 +48,8 @@ def test_tshark_decodes_every_kind_of_traffic(tmp_path, driver):
         ping(*lab.nodes, 1000)
         lab.nodes[0].run("perfquery $(on node2 cat "
                          "/sys/class/infiniband/mlx4_0/ports/1/lid) 1")
-        for name in ("send", "write", "read", "atomic"):
-            between_nodes(lab, f"ib_{name}_bw -F -n 5")
+        for name in ("send_bw", "write_bw", "read_bw", "atomic_lat"):
+            between_nodes(lab, f"ib_{name} -F -n 5")
         verify_nvme_disk(*lab.nodes, 1)
 
     assert packets(capture, "_ws.malformed || !infiniband.bth || "
@@ -57,6 +58,11 @@ def test_tshark_decodes_every_kind_of_traffic(tmp_path, driver):
             if not packets(capture, condition)] == []
     # Each once, though it crossed two cables.
     assert len(packets(capture, "icmp.type == 8 && ip.len == 1028")) == 3
+    # Each addition of one finds what the last left.
+    found = [int(value, 0) for value in packets(
+        capture, EXPECTED["atomic answer"], "-T", "fields",
+        "-e", "infiniband.atomicacketh.origremdt")]
+    assert found == list(range(found[0], found[0] + 5))
 
 
 @pytest.mark.lab(targets=["cx3-lts"])
