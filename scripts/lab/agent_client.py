@@ -14,7 +14,7 @@ USAGE = "usage: on NODE COMMAND [ARGUMENT...]\n       on NODE 'SHELL SCRIPT'"
 
 def _forward_input(agent: int) -> None:
     if not os.isatty(0):
-        while data := os.read(0, wire.CHUNK):
+        while data := wire.read_some(0):
             wire.send(agent, wire.STDIN, 0, data)
     wire.send(agent, wire.STDIN, 0, b"")
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import wire
-from .errors import LabTimeout
+from .errors import LabError, LabTimeout
 from .lab import Lab
 from .node import Job
 
@@ -20,42 +20,38 @@ BROKEN_PIPE_STATUS = 141
 
 
 def run_command(lab: Lab, argv: list[str]) -> int:
-    reader_left = threading.Event()
-    started = threading.Event()
-
-    def show(kind: int, data: bytes) -> None:
-        try:
-            _show(kind, data)
-        except BrokenPipeError:
-            reader_left.set()
-            started.wait(lab.time_left)
-            job.terminate()
-
-    job = Job(lab.nodes[0], argv, shlex.join(argv), show)
-    started.set()
+    job = Job(lab.nodes[0], argv, shlex.join(argv), _show)
     if os.isatty(STDIN):
         job.feed(b"")
     else:
         _forward_input(job)
     try:
-        status = job.wait(lab.time_left)
+        return _status_of(job, lab.time_left)
     except LabTimeout:
         raise LabTimeout(f"timed out {lab.options.timeout} s after the start "
                          "of the boot; see --timeout") from None
-    return BROKEN_PIPE_STATUS if reader_left.is_set() else status
 
 
 def run_shell(lab: Lab) -> int:
-    if not os.isatty(STDIN):
-        job = Job(lab.nodes[0], ["bash"], "the shell", _show)
-        _forward_input(job)
-        return job.wait(None)
-    columns, rows = shutil.get_terminal_size()
-    terminal = f"{os.environ.get('TERM') or 'dumb'} {rows} {columns}"
-    with _raw_terminal():
+    def run(terminal: str) -> int:
         job = Job(lab.nodes[0], ["bash"], "the shell", _show, terminal)
         _forward_input(job)
-        return job.wait(None)
+        return _status_of(job, None)
+
+    if not os.isatty(STDIN):
+        return run("")
+    columns, rows = shutil.get_terminal_size()
+    with _raw_terminal():
+        return run(f"{os.environ.get('TERM') or 'dumb'} {rows} {columns}")
+
+
+def _status_of(job: Job, limit: float | None) -> int:
+    try:
+        return job.wait(limit)
+    except BrokenPipeError:
+        return BROKEN_PIPE_STATUS
+    except OSError as error:
+        raise LabError(f"cannot write the output: {error.strerror}") from None
 
 
 def _show(kind: int, data: bytes) -> None:
@@ -65,7 +61,7 @@ def _show(kind: int, data: bytes) -> None:
 def _forward_input(job: Job) -> None:
     def forward() -> None:
         try:
-            while data := os.read(STDIN, wire.CHUNK):
+            while data := wire.read_some(STDIN):
                 job.feed(data)
         except OSError:
             pass  # Unreadable input, as under nohup, counts as empty.

@@ -36,6 +36,7 @@ class Job:
         self._sink = sink or self._keep
         self._kept: list[tuple[int, bytes]] = []
         self._status: int | None = None
+        self._sink_error: OSError | None = None
         self._ended = threading.Event()
         self._channel = node.link.start(argv, self._receive, terminal)
 
@@ -56,11 +57,13 @@ class Job:
         self._node.link.send(wire.HANG_UP, self._channel)
 
     def wait(self, limit: float | None = COMMAND_SECONDS) -> int:
-        """The exit status."""
+        """The exit status. An error of the sink ends the wait."""
         if not self._ended.wait(limit):
             raise LabTimeout(f"{self._node.name}: timed out after "
                              f"{limit:.0f} s: {self._title}\n{self.output}"
                              .rstrip())
+        if self._sink_error:
+            raise self._sink_error
         if self._status is None:
             raise self._node.stopped_error()
         return self._status
@@ -74,8 +77,10 @@ class Job:
 
     def _receive(self, kind: int, payload: bytes) -> None:
         if kind in (wire.STDOUT, wire.STDERR):
-            self._sink(kind, payload)
-            return
+            try:
+                return self._sink(kind, payload)
+            except OSError as error:
+                self._sink_error = error
         if kind == wire.EXIT:
             self._status = payload[0]
         self._ended.set()

@@ -6,6 +6,7 @@ the other side answers with STDOUT, STDERR and finally EXIT.
 """
 
 import os
+import select
 import struct
 
 READY = 0
@@ -40,9 +41,22 @@ def unpack_start(payload: bytes) -> tuple[str, str, list[str]]:
 
 
 def write_all(descriptor: int, data: bytes) -> None:
+    """Waits even if whoever shares the stream has made it non-blocking."""
     rest = memoryview(data)
     while rest:
-        rest = rest[os.write(descriptor, rest):]
+        try:
+            rest = rest[os.write(descriptor, rest):]
+        except BlockingIOError:
+            select.select([], [descriptor], [])
+
+
+def read_some(descriptor: int) -> bytes:
+    """Waits in the same way. Empty at the end of the stream."""
+    while True:
+        try:
+            return os.read(descriptor, CHUNK)
+        except BlockingIOError:
+            select.select([descriptor], [], [])
 
 
 def send(descriptor: int, kind: int, channel: int, payload: bytes) -> None:

@@ -57,6 +57,21 @@ def test_a_kernel_warning_fails_the_run(tmp_path):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("action", ["run", "shell"])
+@pytest.mark.parametrize("output, status, words", [
+    (">/dev/full", 125, "cannot write the output: No space"),
+    ("| head -n 1", 141, "")], ids=["full", "closed"])
+def test_lost_output_ends_the_run(action, output, status, words):
+    command = "-- bash" if action == "run" else ""
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c",
+         f"{CX3LAB} {action} {' '.join(NO_CARDS)} {command} {output}"],
+        input="yes\n", text=True, capture_output=True, timeout=LIMIT)
+    assert done.returncode == status and words in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.long
 def test_a_crashed_guest_fails_the_run(tmp_path):
     done = cx3lab_run("--logs", tmp_path, "--", "sh", "-c",
                       "echo c >/proc/sysrq-trigger")
