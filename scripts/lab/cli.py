@@ -6,7 +6,8 @@ import dataclasses
 import re
 import signal
 import subprocess
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
 
@@ -149,15 +150,24 @@ def lab_options(arguments: argparse.Namespace) -> Options:
     return chosen
 
 
-def _run(arguments: argparse.Namespace) -> int:
+@contextmanager
+def _users_lab(arguments: argparse.Namespace) -> Iterator[Lab]:
     with Lab(lab_options(arguments)) as lab:
+        try:
+            yield lab
+        finally:
+            lab.flush_share()
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    with _users_lab(arguments) as lab:
         status = attach.run_command(lab, arguments.command)
         lab.failed = status != 0
     return status
 
 
 def _shell(arguments: argparse.Namespace) -> int:
-    with Lab(lab_options(arguments)) as lab:
+    with _users_lab(arguments) as lab:
         return attach.run_shell(lab)
 
 

@@ -21,7 +21,12 @@ from .subnet import managed_ports
 from .user_kernel import check_tree, ensure_user_kernel
 
 BOOT_SECONDS = 300
+FLUSH_SECONDS = 30
 REPORTED_PROBLEMS = 10
+
+
+def _seconds_until(deadline: float) -> float:
+    return max(0, deadline - time.monotonic())
 
 
 class Lab:
@@ -55,7 +60,7 @@ class Lab:
     @property
     def time_left(self) -> float:
         """What remains of --timeout, which runs from the start of the boot."""
-        return max(0, self._deadline - time.monotonic())
+        return _seconds_until(self._deadline)
 
     def __enter__(self) -> "Lab":
         if self.options.kernel_dir:
@@ -91,8 +96,7 @@ class Lab:
     def run_everywhere(self, script: str, limit: float = 300) -> list[str]:
         jobs = [node.start(script) for node in self.nodes]
         deadline = time.monotonic() + limit
-        return [job.finish(max(0, deadline - time.monotonic()))
-                for job in jobs]
+        return [job.finish(_seconds_until(deadline)) for job in jobs]
 
     def bring_up(self, limit: float = 300, driver: str | None = None) -> None:
         """Load a driver on every node, and let opensm activate the ports."""
@@ -140,6 +144,19 @@ class Lab:
         if self.options.needs_sm:
             first.run("lab-ipoib down\nlab-sm stop")
         first.run(unload)
+
+    def flush_share(self) -> None:
+        """Guests hold back what goes into a file that is still open."""
+        if not self.options.share:
+            return
+        jobs = [(node.name, node.start("sync --file-system /share"))
+                for node in self.nodes if not node.link.lost]
+        deadline = time.monotonic() + FLUSH_SECONDS
+        for name, job in jobs:
+            try:
+                job.finish(_seconds_until(deadline))
+            except LabError:
+                say(f"files that {name} had open in /share may be incomplete")
 
     def new_problems(self) -> list[str]:
         """Kernel warnings and broken rules since the last call."""

@@ -40,12 +40,17 @@ def test_run_connects_streams_status_share_and_nodes(tmp_path):
             echo $? >status
             on node2 seq 100000 | on node1 tail -n 1
             on node3 true || on node2 no-such-program x || echo $?
+            for node in node1 node2; do
+                on $node "exec >$node.log; echo unflushed; sleep 1000 &"
+            done
             sleep 1000 &
             exit 3""", stdin="input\n")
     assert done.stdout == "node2\nINPUT\n100000\n127\n"
     assert "remote\non: no node is called node3" in done.stderr
     assert done.returncode == 3
     assert (tmp_path / "status").read_text() == "7\n"
+    for node in ("node1", "node2"):
+        assert (tmp_path / f"{node}.log").read_text() == "unflushed\n"
     assert "Linux version" in (tmp_path / "logs/node2.console").read_text()
 
 
@@ -81,9 +86,11 @@ def test_a_crashed_guest_fails_the_run(tmp_path):
 
 @pytest.mark.long
 def test_a_timeout_dumps_the_tasks(tmp_path):
-    done = cx3lab_run("--timeout", "20", "--logs", tmp_path, "--",
-                      "sleep", "1000")
+    done = cx3lab_run("--timeout", "20", "--logs", tmp_path,
+                      "--share", tmp_path, "--", "sh", "-c",
+                      "exec >progress; echo begun; sleep 1000")
     assert done.returncode == 125
+    assert (tmp_path / "progress").read_text() == "begun\n"
     assert "timed out" in done.stderr
     assert "task:kthreadd" in (tmp_path / "node1.console").read_text()
 
