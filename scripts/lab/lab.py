@@ -16,7 +16,7 @@ from .options import Options
 from .progress import say
 from .qemu import Machine
 from .root import ensure_root
-from .runs import RunFolder
+from .runs import RunFolder, prepare_for_logs
 from .subnet import managed_ports
 from .user_kernel import check_tree, ensure_user_kernel
 
@@ -65,6 +65,8 @@ class Lab:
     def __enter__(self) -> "Lab":
         if self.options.kernel_dir:
             check_tree(self.options.kernel_dir, self.options.drivers)
+        if self.options.logs:
+            prepare_for_logs(self.options.logs)
         self._root = ensure_root(extra=self.options.needs_extra_root)
         self._folder = RunFolder()
         try:
@@ -219,7 +221,7 @@ class Lab:
     def _put_logs_away(self, failed: bool) -> None:
         target = self.options.logs or (self.failure_logs if failed else None)
         if (failed or target) and any(self._folder.logs.iterdir()):
-            target = self._folder.keep_logs(target)
-            if failed:
-                say(f"the logs are in {target}")
+            kept = self._folder.keep_logs(target)
+            if failed or kept != target:
+                say(f"the logs are in {kept}")
         self._folder.remove()

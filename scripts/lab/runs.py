@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 
 from . import cache
+from .errors import LabError
 from .paths import cache_dir
+from .progress import say
 
 KEPT_FAILURES = 20
 
@@ -27,18 +29,32 @@ class RunFolder:
         self.logs.mkdir()
 
     def keep_logs(self, target: Path | None) -> Path:
-        if target is None:
-            failures = cache_dir() / "failures"
-            for old in sorted(failures.glob("*"))[:1 - KEPT_FAILURES]:
-                shutil.rmtree(old, ignore_errors=True)
-            target = failures / self.path.name
-        shutil.copytree(self.logs, target, dirs_exist_ok=True)
-        return target
+        """Returns where they are: in the cache, if not in target."""
+        if target:
+            try:
+                shutil.copytree(self.logs, target, dirs_exist_ok=True)
+                return target
+            except OSError as error:
+                say(f"cannot keep the logs in {target}: {error}")
+        failures = cache_dir() / "failures"
+        for old in sorted(failures.glob("*"))[:1 - KEPT_FAILURES]:
+            shutil.rmtree(old, ignore_errors=True)
+        shutil.copytree(self.logs, failures / self.path.name)
+        return failures / self.path.name
 
     def remove(self) -> None:
         with cache.locked(self.path.parent):
             shutil.rmtree(self.path)
         self._lock.close()
+
+
+def prepare_for_logs(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise LabError(f"cannot keep the logs in {folder}: "
+                       f"{error.strerror}") from None
 
 
 def _remove_abandoned(runs: Path) -> None:
