@@ -107,17 +107,17 @@ class Lab:
         if drivers != self._drivers:
             self.model.allow_for(drivers)
         self._drivers = drivers
+        deadline = time.monotonic() + limit
         self.run_everywhere(f"lab-driver load {driver or ''}", limit)
         if self.options.needs_sm:
-            # opensm needs time in step with the fabric.
-            patience = f"{limit:.0f}" if self.options.topology else ""
-            wait = f"lab-wait-active {patience}"
+            # opensm needs time in step with the fabric and the host's load.
+            wait = f"lab-wait-active {limit:.0f}"
             if not driver:
                 wait = f'[ "$CX3LAB_DRIVER" = none ] || {wait}'
             self.run_everywhere('[ "$CX3LAB_NODE" != node1 ] || lab-sm start\n'
-                                + wait, limit)
+                                + wait, _seconds_until(deadline))
         if self.options.ipoib:
-            self.run_everywhere("lab-ipoib", limit)
+            self.run_everywhere("lab-ipoib", _seconds_until(deadline))
         self.is_up = True
 
     def restart(self, index: int) -> Node:
