@@ -28,6 +28,9 @@ def check_tree(tree: Path, drivers: list[str]) -> None:
     if missing := [f"{option}={value}" for option, value in needed.items()
                    if have.get(option) not in ("y", value)]:
         raise LabError(f"the kernel in {tree} needs {' '.join(missing)}")
+    if "cx3" in drivers and have.get("CONFIG_MLX4_CORE") == "y":
+        raise LabError(f"the kernel in {tree} has mlx4 built in, which takes "
+                       "the cards. Use CONFIG_MLX4_CORE=m or --driver mlx4.")
 
 
 def ensure_user_kernel(root: Root, tree: Path) -> Kernel:

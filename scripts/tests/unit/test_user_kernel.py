@@ -37,3 +37,10 @@ def test_mlx4_is_needed_only_by_its_users(tmp_path):
     user_kernel.check_tree(tree_with(tmp_path, LEAST), ["cx3"])
     with pytest.raises(LabError, match=r"needs CONFIG_MLX4_INFINIBAND=m$"):
         user_kernel.check_tree(tmp_path, ["cx3", "mlx4"])
+
+
+def test_a_built_in_mlx4_would_leave_ib_cx3_no_card(tmp_path):
+    config = f"{LEAST}CONFIG_MLX4_CORE=y\nCONFIG_MLX4_INFINIBAND=y\n"
+    user_kernel.check_tree(tree_with(tmp_path, config), ["mlx4"])
+    with pytest.raises(LabError, match="mlx4 built in"):
+        user_kernel.check_tree(tmp_path, ["mlx4", "cx3"])
