@@ -2,6 +2,7 @@
 """The few things that the lab needs from the machine it runs on."""
 
 import os
+import pwd
 import shlex
 import shutil
 import subprocess
@@ -11,15 +12,16 @@ from .errors import LabError
 from .progress import run_step, say
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+SUBORDINATE_IDS = (Path("/etc/subuid"), Path("/etc/subgid"))
 
 
 def is_root() -> bool:
     return os.geteuid() == 0
 
 
-def missing_packages() -> list[str]:
+def missing_packages(for_users: bool) -> list[str]:
     programs = {"mmdebstrap": "mmdebstrap", "setpriv": "util-linux"}
-    if not is_root():
+    if for_users or not is_root():
         programs["newuidmap"] = "uidmap"
     missing = [package for program, package in programs.items()
                if not shutil.which(program)]
@@ -28,8 +30,9 @@ def missing_packages() -> list[str]:
     return missing
 
 
-def install_packages(log: Path) -> None:
-    packages = missing_packages()
+def install_packages(log: Path, *, for_users: bool = False) -> None:
+    """With for_users, root also installs what only other users need."""
+    packages = missing_packages(for_users)
     if not packages:
         return
     install = ["apt-get", "install", "-y", "--no-install-recommends",
@@ -42,6 +45,24 @@ def install_packages(log: Path) -> None:
     run_step("installing host packages",
              ["env", "DEBIAN_FRONTEND=noninteractive", "sh", "-c",
               f"apt-get update; {shlex.join(install)}"], log, 900)
+
+
+def check_subordinate_ids() -> None:
+    """Without root, mmdebstrap needs them for Debian's other users."""
+    if is_root():
+        return
+    try:
+        name = pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        raise LabError(f"installing Debian needs a name for user "
+                       f"{os.geteuid()}, who is not in /etc/passwd") from None
+    for path in SUBORDINATE_IDS:
+        lines = path.read_text().splitlines() if path.exists() else []
+        if not {name, str(os.geteuid())} & {
+                line.partition(":")[0] for line in lines}:
+            raise LabError(f"installing Debian needs a range of IDs in {path} "
+                           "that no one else has. Add a line such as:\n"
+                           f"    {name}:1000000000:65536")
 
 
 def unshare_command() -> list[str]:

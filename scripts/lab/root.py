@@ -94,6 +94,7 @@ class Root:
 
 def _bootstrap(folder: Path, packages: Sequence[str]) -> None:
     host.install_packages(folder / "host.log")
+    host.check_subordinate_ids()
     say(f"installing Debian {SUITE} in {folder}; this happens once")
     # TERM, because mmdebstrap has mounts and a folder to clean up.
     run_step(f"installing Debian {SUITE}",

@@ -3,7 +3,8 @@
 
 from functools import partial
 
-from . import compilers, instructions, kunit, model_tests, mutate, pytests
+from . import (compilers, first_run, instructions, kunit, model_tests, mutate,
+               pytests)
 from .results import Part
 
 TORTURE_SECONDS = 600
@@ -57,6 +58,7 @@ def parts(seconds: int) -> dict[str, Part]:
         "any-guest": in_extra_root("test_any_guest.py"),
         "guide": partial(pytests.run_with_packages, tests=("test_guide.py",),
                          extra=True),
+        "first-run": first_run.run,
         **{f"torture-{kernel}":
            long_tests(f"test_torture.py::test_both_at_length[cx3-{kernel}]")
            for kernel in TORTURED_KERNELS},

@@ -30,6 +30,18 @@ def test_an_ordinary_user_is_told_what_to_install(tmp_path, monkeypatch):
         host.install_packages(tmp_path / "log")
 
 
+@pytest.mark.parametrize("owner", ["root", "0"])
+def test_a_user_needs_subordinate_ids(tmp_path, monkeypatch, owner):
+    users, groups = tmp_path / "subuid", tmp_path / "subgid"
+    monkeypatch.setattr(host, "is_root", lambda: False)
+    monkeypatch.setattr(host, "SUBORDINATE_IDS", (users, groups))
+    users.write_text(f"{owner}:100000:65536\n")
+    with pytest.raises(LabError, match=r"(?s)subgid.*\n    root:\d+:65536"):
+        host.check_subordinate_ids()
+    groups.write_text(f"daemon:200000:65536\n{owner}:100000:65536\n")
+    host.check_subordinate_ids()
+
+
 def test_make_without_headers_says_what_to_install(tmp_path):
     done = subprocess.run(["make", f"KDIR={tmp_path}"], cwd=CHECKOUT,
                           text=True, capture_output=True, timeout=60)
