@@ -43,6 +43,7 @@ static void stop_requested(struct watch *watch)
 
 static bool watch_signals(struct simulator *sim)
 {
+	struct sigaction hangup;
 	sigset_t signals;
 	int fd;
 
@@ -50,6 +51,9 @@ static bool watch_signals(struct simulator *sim)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGINT);
+	/* Once blocked, it would arrive even under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 
 	fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
@@ -169,7 +173,7 @@ static int print_qemu_arguments(const struct options *options)
 	g_autofree char *text = qemu_arguments(options->dir, options->qemu_cards, options->memory);
 
 	if (!text)
-		errx(EXIT_USAGE, "--qemu-args takes up to 16 card numbers, as in 0,1, not '%s'",
+		errx(EXIT_USAGE, "--qemu-args takes up to 16 different cards, as in 0,1, not '%s'",
 		     options->qemu_cards);
 	if (fputs(text, stdout) < 0 || fflush(stdout))
 		err(EXIT_FAILURE, "cannot write the arguments");

@@ -31,13 +31,13 @@ static const char usage[] =
 	"                      upper-bits,user:leftovers; all, or none (default)\n"
 	"  --trace FILE        write each command, doorbell and WQE to FILE, decoded\n"
 	"  --pcap FILE         capture the fabric's packets, for Wireshark\n"
-	"  --check             only check the options and the files that they name\n"
+	"  --check             only check the options, the topology and the profile\n"
 	"  --qemu-args CARDS   only print the QEMU arguments that attach these cards,\n"
 	"                      given by number\n"
 	"  --memory SIZE       of that machine; default 1G\n"
 	"  --help              show this text\n"
 	"\n"
-	"Prints \"ready\" once the sockets listen, and runs until SIGTERM or SIGINT.\n"
+	"Prints \"ready\" once the sockets listen, and runs until SIGTERM, INT or HUP.\n"
 	"Exit status: 0, 1 on failure, 2 for bad usage, 3 if software broke a rule.\n";
 
 static unsigned int parse_number(const char *option, const char *text,
@@ -182,8 +182,12 @@ static bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
 
-	return a && b && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+	if (!a || !b)
+		return false;
+	if (stat(a, &first) || stat(b, &second))
+		return g_str_equal(a, b);
+	return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
 }
 
 static void protect_input(const struct options *options, const char *path)
@@ -227,10 +231,14 @@ void parse_options(struct options *options, int argc, char **argv)
 		apply_option(options, option, optarg);
 	if (optind < argc)
 		errx(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
-	if (options->dir && options->qemu_cards)
+	if (!options->dir && (options->qemu_cards || !options->only_check))
+		errx(EXIT_USAGE, "--dir is required; see --help");
+	if (options->qemu_cards)
 		return;
-	if (!(options->dir || options->only_check) || !options->cards)
-		errx(EXIT_USAGE, "--dir and --cards are required; see --help");
+	if (!options->cards)
+		errx(EXIT_USAGE, "--cards is required; see --help");
+	if (is_same_file(options->pcap, options->trace))
+		errx(EXIT_USAGE, "--pcap and --trace need a file each");
 	protect_input(options, options->topology_path);
 	protect_input(options, options->profile_path);
 	if (options->topology_path)

@@ -40,6 +40,7 @@ static void append_card(GString *to, const char *dir, unsigned int card, unsigne
 char *qemu_arguments(const char *dir, const char *cards, const char *memory)
 {
 	g_auto(GStrv) numbers = g_strsplit(cards, ",", MOST_CARDS);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	g_string_printf(text, "-machine\nq35,memory-backend=cx3-ram\n"
@@ -47,7 +48,8 @@ char *qemu_arguments(const char *dir, const char *cards, const char *memory)
 	for (unsigned int slot = 0; numbers[slot]; slot++) {
 		guint64 card;
 
-		if (!g_ascii_string_to_unsigned(numbers[slot], 10, 0, UINT16_MAX, &card, NULL))
+		if (!g_ascii_string_to_unsigned(numbers[slot], 10, 0, UINT16_MAX, &card, NULL) ||
+		    !g_hash_table_add(seen, GSIZE_TO_POINTER(card)))
 			return NULL;
 		append_card(text, dir, card, slot);
 	}

@@ -104,7 +104,8 @@ def _add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("--topology", type=Path, metavar="FILE",
         help="the fabric, as ibnetdiscover prints it (one switch)")
     add("--allow", metavar="LIST",
-        help="excuse more breaches of the card's rules; see cx3sim --help")
+        help="excuse more breaches of the card's rules, as in "
+        "upper-bits,user:leftovers; or all")
     add("--personality", choices=options.PERSONALITIES,
         help="what the cards claim to be (%(default)s)")
     add("--profile", type=_profile, metavar="NAME",

@@ -112,6 +112,11 @@ static void lists_the_fabric(struct fixture *f, const void *unused)
 	g_assert_cmpint(stop_model(f, SIGTERM), ==, 0);
 }
 
+static void a_hangup_removes_the_sockets(struct fixture *f, const void *unused)
+{
+	g_assert_cmpint(stop_model(f, SIGHUP), ==, 0);
+}
+
 /* Returns what cx3ctl said on standard error. */
 static char *change(struct fixture *f, const char *words)
 {
@@ -225,7 +230,10 @@ static void bad_usage_is_explained(void)
 {
 	static const char *const cases[][3] = {
 		{ "cx3sim", "--cards=257", "from 1 to 256" },
-		{ "cx3sim", "--cards=1", "--dir and --cards are required" },
+		{ "cx3sim", "--cards=1", "--dir is required" },
+		{ "cx3sim", "--qemu-args=0", "--dir is required" },
+		{ "cx3sim", "--check", "--cards is required" },
+		{ "cx3sim", "--check --cards=1 --pcap=x --trace=x", "need a file each" },
 		{ "cx3sim", "--msix-vectors=-1", "from 0 to 256" },
 		{ "cx3sim", "--personality=x", "mixed, ethernet or virtual-function" },
 		{ "cx3sim", "--allow=x", "unknown allowance 'x'; there are upper-bits" },
@@ -238,7 +246,8 @@ static void bad_usage_is_explained(void)
 		  "would overwrite" },
 		{ "cx3sim", "--check --cards=1 --topology=/proc/self/exe --trace=/proc/self/exe",
 		  "would overwrite" },
-		{ "cx3sim", "--dir=x --qemu-args=0,", "card numbers, as in 0,1, not '0,'" },
+		{ "cx3sim", "--dir=x --qemu-args=0,", "cards, as in 0,1, not '0,'" },
+		{ "cx3sim", "--dir=x --qemu-args=1,01", "different cards" },
 		{ "cx3sim", "--memory=1", "a size such as 512M" },
 		{ "cx3ctl", "--json", "give one command" },
 	};
@@ -273,8 +282,11 @@ static void qemu_arguments_survive_a_shell(void)
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
+	/* The model would inherit an ignored one. */
+	signal(SIGHUP, SIG_DFL);
 	ADD(reports_cabled_ports);
 	ADD(lists_the_fabric);
+	ADD(a_hangup_removes_the_sockets);
 	ADD(changes_are_made_or_refused);
 	ADD(broken_rule_fails_the_run);
 	g_test_add_func("/programs/a_signal_ends_the_wait_for_a_reader",
