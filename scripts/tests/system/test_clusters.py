@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Other people's cluster software, across two nodes."""
 
+import re
+
 import pytest
 
 from lab.checks.pytests import CLUSTER_PACKAGES
+from lab.paths import CHECKOUT
 from traffic import (MIB, ping, switch_carries, verify_nvme_disk,
                      wait_for_listener)
 
@@ -12,6 +15,9 @@ pytestmark = pytest.mark.long
 cluster = pytest.mark.lab(nodes=2, hcas=1, ipoib=True,
                           packages=CLUSTER_PACKAGES)
 FABRIC_PORT = 47592
+UCX_AS_IN_THE_GUIDE = re.search(
+    r"``(--mca [^`]*)``", (CHECKOUT / "Documentation/guide.rst").read_text()
+)[1].replace("\n", " ")
 
 
 def ipoib_bytes(lab):
@@ -26,16 +32,16 @@ def test_nodes_know_each_other_by_name(lab):
 
 
 @cluster
-def test_open_mpi_over_ucx_uses_verbs(lab):
+@pytest.mark.parametrize("transports", [
+    "", "-x UCX_TLS=rc_verbs,ud_verbs,self"], ids=["unasked", "asked"])
+def test_open_mpi_over_ucx_uses_verbs(lab, transports):
     first = lab.nodes[0]
     first.run("mpicc -O1 -o check "
               "/src/scripts/tests/system/programs/mpi_check.c")
     before = ipoib_bytes(lab)
     with switch_carries(lab, 4 * MIB):
-        output = first.run(
-            "mpirun --host node1,node2 --mca pml ucx --mca pml_ucx_tls any "
-            "--mca pml_ucx_devices any -x UCX_TLS=rc_verbs,ud_verbs,self "
-            "./check")
+        output = first.run(f"mpirun --host node1,node2 {UCX_AS_IN_THE_GUIDE} "
+                           f"{transports} ./check")
     assert sorted(output.splitlines()) == ["rank 0 on node1: ok",
                                            "rank 1 on node2: ok"]
     assert ipoib_bytes(lab) - before < MIB // 4

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The guide's commands work as written, with an installed lab."""
 
+import json
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ import textwrap
 import pytest
 
 from lab import products, sync
+from lab.bench.report import TARGETS
 from lab.kernels import ensure_kernel
 from lab.package import PARTS, build_packages
 from lab.paths import CHECKOUT
@@ -93,6 +95,12 @@ def test_the_readme_runs_a_command(stranger):
     (line,) = re.findall(r"^scripts/cx3lab .*",
                          (CHECKOUT / "README.md").read_text(), re.MULTILINE)
     assert stranger.run(f"cd cx3\n{line}").count("PORT_ACTIVE") == 2
+
+
+def test_the_readme_runs_the_benchmarks(stranger):
+    rows = stranger.run("cd cx3\nmake bench").splitlines()
+    saved = json.loads((stranger.folder / "cx3/build/bench.json").read_text())
+    assert set(TARGETS) <= saved.keys() & {row.split()[0] for row in rows}
 
 
 def test_two_labs_run_at_once(stranger):
