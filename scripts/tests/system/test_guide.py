@@ -71,7 +71,7 @@ def stranger(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     user = Stranger(home)
     clone = user.folder / "cx3"
-    sync.mirror(CHECKOUT, PARTS, clone)
+    sync.mirror(CHECKOUT, (*PARTS, "kunit"), clone)
     products.install_model(ensure_root(), clone / "build/sim")
     user.run(f"cd cx3\n{INSTALL}")
     # The script that later blocks run too.
