@@ -19,6 +19,7 @@ static void a_packet_is_one_erf_record(struct subnet *net)
 	struct capture capture = {};
 	FILE *file = tmpfile();
 
+	g_assert_nonnull(file);
 	subnet_configure(net);
 	capture_start(&capture, net->fabric, file);
 	g_assert_cmpint(pread(fileno(file), words, sizeof(words), 0), ==, FILE_HEADER);
