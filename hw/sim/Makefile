@@ -11,8 +11,8 @@ CFLAGS ?= -O2 -g
 LTO ?= -flto=auto
 CLANG_TIDY ?= clang-tidy
 FUZZ_CC ?= $(firstword $(wildcard /usr/bin/clang /usr/bin/clang-[0-9]*) clang)
-# A run of any other boots two cards, or reads many files.
-FUZZ_FLAGS ?= -seed=1 -runs=$(if $(filter vfio,$*),500,30)
+# A run of any other boots two cards.
+FUZZ_FLAGS ?= -seed=1 -runs=$(if $(filter vfio topology,$*),500,30)
 PKG_CONFIG ?= pkg-config
 TEST_TIMEOUT ?= 300
 
