@@ -268,7 +268,7 @@ struct vfio_server *vfio_server_new(struct loop *loop, const char *path,
 
 void vfio_server_free(struct vfio_server *server)
 {
-	vfio_channel_close(&server->channel);
+	vfio_channel_finish(&server->channel);
 	listener_close(&server->listener);
 	g_free(server);
 }

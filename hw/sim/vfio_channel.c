@@ -174,6 +174,20 @@ void vfio_channel_close(struct vfio_channel *channel)
 	channel->closed(channel);
 }
 
+/*
+ * Closing with input unread resets the connection, on which QEMU 11.1 aborts.
+ * And a request without its reply would stall the guest until QEMU's timeout.
+ */
+void vfio_channel_finish(struct vfio_channel *channel)
+{
+	if (channel->watch.loop && !shutdown(channel->watch.fd, SHUT_RD)) {
+		while (receive(channel) && answer_all(channel))
+			;
+		socket_flush(&channel->watch, channel->output);
+	}
+	vfio_channel_close(channel);
+}
+
 bool vfio_channel_check(struct vfio_channel *channel)
 {
 	struct pollfd hangup = { .fd = channel->watch.fd, .events = POLLRDHUP };

@@ -60,7 +60,7 @@ class Model:
     def __init__(self, root: Root, options: Options, run: Path) -> None:
         self._root = root
         self._run = in_root(run)
-        self._killed = False
+        self._sent_away = False
         self._log = run / "logs/cx3sim.log"
         self.violations = LogWatch(self._log, BROKEN_RULE)
         self.trace = run / "logs/cx3sim.trace"
@@ -121,7 +121,8 @@ class Model:
         assert output is not None
         ready, _, _ = select.select([output], [], [], ANSWER_SECONDS)
         if not ready or output.readline() != b"ready\n":
-            self.kill()
+            self._sent_away = True
+            self._process.kill()
             raise LabError(f"the model did not start:\n{self._last_words()}")
 
     def control(self, *arguments: str) -> str:
@@ -162,10 +163,13 @@ class Model:
         times = Path(f"/proc/{self._process.pid}/schedstat").read_text()
         return int(times.split()[0]) / 1e9
 
-    def kill(self) -> None:
-        """Takes all cards away from the guests, without a word."""
-        self._killed = True
-        self._process.kill()
+    def vanish(self) -> None:
+        """Takes all cards away from the guests, without a word.
+
+        Not by SIGKILL, which QEMU does not always survive.
+        """
+        self._sent_away = True
+        self._process.terminate()
 
     def stop(self) -> list[str]:
         """Returns what was wrong with the way it ended."""
@@ -173,7 +177,7 @@ class Model:
         status = stop_process(self._process, ANSWER_SECONDS)
         if self._process.stdout:
             self._process.stdout.close()
-        if self._killed or was_running and status == 0:
+        if self._sent_away or was_running and status == 0:
             return []
         if status == RULE_BROKEN_STATUS and BROKEN_RULE.search(
                 self._log.read_text(errors="replace")):

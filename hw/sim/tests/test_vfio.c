@@ -144,7 +144,7 @@ static void set_up(struct fixture *f, const void *unused)
 
 static void tear_down(struct fixture *f, const void *unused)
 {
-	vfio_server_free(f->server);
+	g_clear_pointer(&f->server, vfio_server_free);
 	pci_function_free(f->dummy.function);
 	loop_free(f->loop);
 	close(f->client);
@@ -348,6 +348,21 @@ static void serves_one_machine_at_a_time(struct fixture *f, const void *unused)
 	g_assert_null(host_of(f, 0));
 }
 
+static void leaves_no_request_unread(struct fixture *f, const void *unused)
+{
+	struct vfio_user_access access = { 0x20, 2, 8 };
+	struct message message = compose(VFIO_USER_REGION_READ, 0, &access, sizeof(access));
+	char byte;
+
+	/* A descriptor ends a read, so the server needs a second. */
+	send_bytes(f, &message, message.header.size, f->ram);
+	post_write(f, 1);
+	g_clear_pointer(&f->server, vfio_server_free);
+	g_assert_cmpuint(f->dummy.writes, ==, 1);
+	g_assert_cmpint(take_reply(f), ==, 0);
+	g_assert_cmpint(read(f->client, &byte, 1), ==, 0);
+}
+
 #define ADD(test) g_test_add("/vfio/" #test, struct fixture, NULL, set_up, test, tear_down)
 
 int main(int argc, char **argv)
@@ -366,5 +381,6 @@ int main(int argc, char **argv)
 	ADD(slow_reader_loses_nothing);
 	ADD(reset_keeps_memory);
 	ADD(serves_one_machine_at_a_time);
+	ADD(leaves_no_request_unread);
 	return g_test_run();
 }

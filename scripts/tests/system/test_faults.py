@@ -272,7 +272,7 @@ def test_a_model_that_dies_with_users_attached(lab, program):
     (node,) = lab.nodes
     program("outlive")
     users = start_users(node)
-    lab.model.kill()
+    lab.model.vanish()
     node.run("wait-until 120 '[ -z \"$(ls /sys/class/infiniband)\" ]'")
     assert end_users(node, users) == FAILED_AND_REMOVED
     assert count_in_log(node, STOPPED) == 2
