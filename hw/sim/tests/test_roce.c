@@ -323,20 +323,29 @@ static void a_datagram_tells_its_source(struct host *a, struct host *b)
 	}
 }
 
+static void send_wide_label(struct host_qp *from, struct host_qp *to, enum form form,
+			    struct span data)
+{
+	struct cx3_datagram_seg address = vector_to(to, form);
+
+	address.av.addr.flow = cpu_to_be32(UINT32_MAX);
+	assert_done(perform(from, CX3_WQE_SEND, SEGMENTS(address), .data = { data }));
+}
+
 static void a_wide_flow_label_needs_its_allowance(struct host *a, struct host *b)
 {
 	struct span data = region_new(a, 100), received = region_new(b, GRH_SIZE + 100);
-	struct cx3_datagram_seg address;
-	struct host_qp *from;
 
 	set_up(a, b);
-	from = datagram_qp(a, V2_IPV4, data);
-	address = vector_to(datagram_qp(b, V2_IPV4, received), V2_IPV4);
-	address.av.addr.flow = cpu_to_be32(UINT32_MAX);
-	assert_done(perform(from, CX3_WQE_SEND, SEGMENTS(address), .data = { data }));
-	assert_broke("send-reserved");
+	for (enum form form = 0; form < FORMS; form++) {
+		send_wide_label(datagram_qp(a, form, data), datagram_qp(b, form, received),
+				form, data);
+		assert_broke("send-reserved");
+	}
 	host_allow(a, ALLOW_WIDE_LABEL);
-	assert_done(perform(from, CX3_WQE_SEND, SEGMENTS(address), .data = { data }));
+	for (enum form form = 0; form < FORMS; form++)
+		send_wide_label(datagram_qp(a, form, data), datagram_qp(b, form, received),
+				form, data);
 }
 
 static void join(struct host_qp *qp, enum cx3_mcg_protocol protocol, const u8 *mgid)
