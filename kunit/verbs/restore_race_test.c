@@ -31,6 +31,12 @@ static bool waits_for_restore_sem(struct cx3_thread *thread)
 	return cx3_thread_waits_for_lock(thread, &thread->card->dev->restore_sem.dep_map);
 }
 
+/* To lockdep, a restore that has got the semaphore looks like one that asks for it. */
+static bool the_restore_waits(struct cx3_card *card)
+{
+	return cx3_comes_true(rwsem_is_contended(&card->dev->restore_sem));
+}
+
 static bool is_waiting_for_the_card(struct cx3_thread *thread)
 {
 	wait_queue_head_t *ended = &thread->card->dev->recovery.ended;
@@ -264,8 +270,7 @@ static void a_restore_waits_for_a_half_made_cq(struct kunit *test)
 	cx3_gate_wait(gate);
 	cx3_halt(card->dev);
 	restorer = cx3_thread_start(card, cx3_step_restore, card);
-	/* To lockdep, a restore that has got the semaphore looks like one that asks for it. */
-	KUNIT_EXPECT_TRUE(test, cx3_comes_true(rwsem_is_contended(&card->dev->restore_sem)));
+	KUNIT_EXPECT_TRUE(test, the_restore_waits(card));
 	cx3_gate_open(gate);
 	KUNIT_ASSERT_EQ(test, cx3_thread_join(creator), 0);
 	KUNIT_ASSERT_EQ(test, cx3_thread_join(restorer), 0);
@@ -286,7 +291,7 @@ static void a_restore_waits_for_a_resize(struct kunit *test)
 	cx3_test_complete_sends(card, qp, 3, 2);
 	cx3_halt(card->dev);
 	restorer = cx3_thread_start(card, cx3_step_restore, card);
-	KUNIT_EXPECT_TRUE(test, cx3_comes_true(rwsem_is_contended(&card->dev->restore_sem)));
+	KUNIT_EXPECT_TRUE(test, the_restore_waits(card));
 	cx3_gate_open(gate);
 	KUNIT_ASSERT_EQ(test, cx3_thread_join(resizer), 0);
 	KUNIT_ASSERT_EQ(test, cx3_thread_join(restorer), 0);
