@@ -154,7 +154,7 @@ static void an_event_in_the_new_ring_comes_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&listener->completions), 1);
 }
 
-static void a_cq_of_unknown_state_fails_the_card(struct kunit *test)
+static void a_cq_that_may_have_fired_fails_the_card(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_reuse(test, NULL);
 	struct ib_cq *cq = cx3_test_cq(card, 15);
@@ -305,6 +305,47 @@ static void lost_cq_and_srq_events_come(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&sound->events), 0);
 }
 
+static void expect_refusal_to_fail_the_card(struct kunit *test, enum cx3_opcode query)
+{
+	struct cx3_card *card = cx3_card_reuse(test, NULL);
+	struct ib_cq *cq = cx3_test_cq(card, 15);
+
+	cx3_test_qp(card, cq, cq, cx3_test_srq(card, 1));
+	cx3_card_script(card, query, CX3_REFUSE, CX3_STATUS_INTERNAL_ERROR);
+	cx3_card_overrun(card, cx3_async_eq(card->dev));
+	cx3_card_report_overrun(card);
+	finish_upkeep(card);
+	KUNIT_EXPECT_TRUE(test, card->halted);
+}
+
+static void a_cq_of_unknown_state_fails_the_card(struct kunit *test)
+{
+	expect_refusal_to_fail_the_card(test, CX3_CMD_QUERY_CQ);
+}
+
+static void an_srq_of_unknown_state_fails_the_card(struct kunit *test)
+{
+	expect_refusal_to_fail_the_card(test, CX3_CMD_QUERY_SRQ);
+}
+
+static void a_qp_of_unknown_state_fails_the_card(struct kunit *test)
+{
+	expect_refusal_to_fail_the_card(test, CX3_CMD_QUERY_QP);
+}
+
+/* The first QUERY_EQ finds the overrun, and the second is for the ring that was replaced. */
+static void an_old_ring_of_unknown_state_counts_as_overrun(struct kunit *test)
+{
+	struct cx3_card *card = cx3_card_reuse(test, NULL);
+	struct cx3_listener *failed = cx3_listener(card);
+
+	cx3_card_script(card, CX3_CMD_QUERY_EQ, CX3_REFUSE, CX3_STATUS_BUSY)->skip = 1;
+	cx3_card_overrun(card, cx3_async_eq(card->dev));
+	fail_in_card(card, cx3_heard_qp(failed, cx3_test_cq(card, 15), NULL));
+	repair(card);
+	expect_heard(failed, 1, IB_EVENT_QP_FATAL);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_asynchronous_eq_follows_the_queues),
 	KUNIT_CASE(a_process_gets_no_queue_without_room),
@@ -312,11 +353,15 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(armed_cqs_hear_of_lost_completions),
 	KUNIT_CASE(a_replay_keeps_the_interrupt_out),
 	KUNIT_CASE(an_event_in_the_new_ring_comes_once),
-	KUNIT_CASE(a_cq_of_unknown_state_fails_the_card),
+	KUNIT_CASE(a_cq_that_may_have_fired_fails_the_card),
 	KUNIT_CASE(a_half_made_cq_moves_too),
 	KUNIT_CASE(a_dying_cq_goes_before_its_eq),
 	KUNIT_CASE(lost_qp_events_come_once),
 	KUNIT_CASE(lost_cq_and_srq_events_come),
+	KUNIT_CASE(a_cq_of_unknown_state_fails_the_card),
+	KUNIT_CASE(an_srq_of_unknown_state_fails_the_card),
+	KUNIT_CASE(a_qp_of_unknown_state_fails_the_card),
+	KUNIT_CASE(an_old_ring_of_unknown_state_counts_as_overrun),
 	KUNIT_CASE(a_refused_move_stops_the_card),
 	{}
 };

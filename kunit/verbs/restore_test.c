@@ -414,6 +414,9 @@ static void what_a_process_owns_stays_behind(struct kunit *test)
 	cx3_card_reset(card);
 	KUNIT_EXPECT_FALSE(test, card->cqs[cx3_cqn(cq)].valid);
 
+	cx3_card_overrun(card, cx3_async_eq(card->dev));
+	cx3_card_report_overrun(card);
+	cx3_card_settle(card);
 	KUNIT_EXPECT_EQ(test, cx3_cq_moderate(cq, 1, 1), -EIO);
 	cx3_cq_hw2sw(cq);
 	created = cx3_card_commands(card, CX3_CMD_SW2HW_CQ);

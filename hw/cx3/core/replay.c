@@ -6,16 +6,21 @@
 #include "core/srq.h"
 #include "core/upkeep.h"
 
+/* A guess at a queue's state could leave its owner waiting for ever. A reset cannot. */
+static bool answered(struct cx3_dev *dev, int query_err)
+{
+	if (query_err)
+		cx3_fail(dev, "firmware would not say which events were lost");
+	return !query_err;
+}
+
 static bool has_fired(struct cx3_cq *cq)
 {
 	struct cx3_cq_context context;
 	u32 state;
 
-	/* A wrong guess, either way, could leave the CQ's owner asleep for ever. */
-	if (cx3_cq_query(cq, &context)) {
-		cx3_fail(cq->dev, "firmware would not say whether a CQ has fired");
+	if (!answered(cq->dev, cx3_cq_query(cq, &context)))
 		return false;
-	}
 	state = be32_get_bits(context.flags, CX3_CQC_ARM_STATE);
 	return state != CX3_CQC_ARMED && state != CX3_CQC_ARMED_SOLICITED;
 }
@@ -95,17 +100,21 @@ static void raise_if_lost(struct cx3_dev *dev, struct cx3_object *object,
 }
 
 /*
- * Only a CQ or an SRQ that awaits an event is queried. Its destroyer clears what is
- * awaited under eq_sem, so firmware is never asked about a queue that it has given
- * back.
+ * Only a queue that awaits an event is queried. Its destroyer takes it from firmware
+ * under the lock that the replay holds, so firmware has no reason to refuse.
  */
+static bool awaits_event(struct cx3_dev *dev, const struct cx3_object *object)
+{
+	return cx3_in_firmware(dev, object) && READ_ONCE(object->awaited);
+}
+
 static void replay_cq(struct cx3_dev *dev, struct cx3_object *object)
 {
+	struct cx3_cq *cq = container_of(object, struct cx3_cq, object);
 	struct cx3_cq_context context = {};
 
 	scoped_guard(rwsem_write, &dev->eq_sem) {
-		if (!READ_ONCE(object->awaited) ||
-		    cx3_cq_query(container_of(object, struct cx3_cq, object), &context))
+		if (!awaits_event(dev, object) || !answered(dev, cx3_cq_query(cq, &context)))
 			return;
 	}
 	if (be32_get_bits(context.flags, CX3_CQC_STATUS))
@@ -114,11 +123,11 @@ static void replay_cq(struct cx3_dev *dev, struct cx3_object *object)
 
 static void replay_srq(struct cx3_dev *dev, struct cx3_object *object)
 {
+	struct cx3_srq *srq = container_of(object, struct cx3_srq, object);
 	struct cx3_srq_context context = {};
 
 	scoped_guard(rwsem_write, &dev->eq_sem) {
-		if (!READ_ONCE(object->awaited) ||
-		    cx3_srq_query(container_of(object, struct cx3_srq, object), &context))
+		if (!awaits_event(dev, object) || !answered(dev, cx3_srq_query(srq, &context)))
 			return;
 	}
 	if (!context.limit)
@@ -138,7 +147,7 @@ static void replay_qp(struct cx3_dev *dev, struct cx3_object *object)
 	enum cx3_qp_state state;
 
 	guard(mutex)(&qp->mutex);
-	if (!cx3_in_firmware(dev, object) || cx3_qp_query(qp, &mailbox))
+	if (!awaits_event(dev, object) || !answered(dev, cx3_qp_query(qp, &mailbox)))
 		return;
 
 	if (be32_get_bits(mailbox.context.flags, CX3_QPC_MIGRATION) ==

@@ -89,7 +89,7 @@ static int replace_ring(struct cx3_eq *eq, u32 size)
 		cx3_replay_completions(dev);
 	cx3_eq_thaw(eq);
 
-	query_overrun(dev, &ring, &overrun);
+	err = query_overrun(dev, &ring, &overrun);
 	cx3_eq_ring_destroy(dev, &ring);
 	dev->spare_eqn = ring.eqn;
 	if (overrun)
@@ -97,7 +97,8 @@ static int replace_ring(struct cx3_eq *eq, u32 size)
 				     "%s EQ %u has overrun, and was replaced\n",
 				     is_async ? "asynchronous" : "completion",
 				     ring.eqn);
-	if (overrun && is_async)
+	/* A replay repeats no event of a queue, so a needless one is harmless. */
+	if (is_async && (overrun || err))
 		cx3_replay_events(dev);
 	return 0;
 }
