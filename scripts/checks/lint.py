@@ -123,10 +123,14 @@ def checkpatch(root: Root) -> None:
 
 
 def sparse_and_warnings(root: Root) -> None:
-    """Uses the debug kernel, since only that one builds kunit/."""
+    """Uses the debug kernel, since only that one builds kunit/.
+
+    Nothing loads these modules, so they get no instrumentation.
+    """
     kernel = ensure_kernel(root, "debug")
     with build.strict_build(root, "sparse", kernel.headers,
                             ["C=1", "CF=-D__CHECK_ENDIAN__", "KCFLAGS=-g0",
+                             "KASAN_SANITIZE=n", "UBSAN_SANITIZE=n",
                              "modules"]):
         pass
 

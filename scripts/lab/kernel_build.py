@@ -26,6 +26,11 @@ SELDOM_RUN = ("arch/x86/events% arch/x86/kernel/cpu% block% crypto% drivers/% "
               "fs/% io_uring% kernel/bpf% kernel/events% kernel/trace% net/%")
 KASAN_CALLS = (f"$(if $(filter {SELDOM_RUN},$(obj)),"
                "--param=asan-instrumentation-with-call-threshold=0)")
+# Nobody reads the warnings of an unmodified kernel, and gcc spends an eighth
+# of its time on them and on collecting garbage. These options change nothing
+# in how the kernel behaves, so they are not part of its key in the cache.
+QUICK_COMPILER = ("KCFLAGS=-w -Wno-all -Wno-extra -Wno-unused "
+                  "-ftrack-macro-expansion=0 --param=ggc-min-heapsize=524288")
 # Instrument only the RDMA stack, besides modules built outside the tree. The
 # rest would add reports that are not ours, and slow the races down.
 MAKE_VARIABLES = {
@@ -102,7 +107,7 @@ def build_tree(root: Root, name: str) -> Path:
         say(f"building the {name} kernel; this happens once, and takes "
             "about 20 CPU-minutes")
         root.step(f"building the {name} kernel",
-                  [*make, f"-j{cpus()}", "bzImage", "modules"],
+                  [*make, f"-j{cpus()}", QUICK_COMPILER, "bzImage", "modules"],
                   folder / "build.log", 3 * 3600)
 
     inputs = [_source_version(root), root.version("gcc-14"),
