@@ -211,7 +211,8 @@ def test_shell_is_interactive():
         lab.kill()
 
 
-@pytest.mark.parametrize("driver", ["mlx4", "cx3"])
+@pytest.mark.parametrize("driver", [
+    pytest.param("mlx4", marks=pytest.mark.long("command-line")), "cx3"])
 @pytest.mark.parametrize("link", ["infiniband", "roce"])
 def test_demo(driver, link):
     done = subprocess.run(["make", "demo", f"DRIVER={driver}", f"LINK={link}"],

@@ -71,7 +71,6 @@ def test_reload_behind_an_iommu(lab):
     cycle(lab, 3, use_behind_an_iommu)
 
 
-@pytest.mark.debug_too
 @pytest.mark.lab(loaded=False)
 def test_reload_with_intx_only(lab):
     lab.nodes[0].run(ALLOW_MSI.format(0))
