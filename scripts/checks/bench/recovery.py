@@ -12,6 +12,9 @@ from lab.options import Options
 from .figure import DRIVERS, Figure, Figures
 
 NOTICED = re.compile("stopping the card|Internal error detected")
+# mlx4 warns when it cannot drain the queues of a failed card.
+EXPECTED = {"cx3": ("error record", "firmware reports a fatal error"),
+            "mlx4": ("mlx4_ib_drain_[sr]q",)}
 LIMIT_SECONDS = 300
 POLL_SECONDS = 0.05
 
@@ -43,9 +46,7 @@ def _seconds(driver: str) -> float:
         client.run("wait-until 120 \"cx3ctl dump | jq -e 'any("
                    ".cards.card1.qps[]; .sends_completed > 300)'\"")
 
-        if driver == "mlx4":
-            # It warns when it cannot drain the queues of a failed card.
-            lab.expect("mlx4_ib_drain_[sr]q")
+        lab.expect(*EXPECTED[driver])
         lab.model.control("fatal", "card1")
         if not LogWatch(client.console, NOTICED).wait(LIMIT_SECONDS):
             raise LabError(f"{driver} has not noticed the fatal error")
