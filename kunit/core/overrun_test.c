@@ -32,6 +32,15 @@ static void repair(struct cx3_card *card)
 	KUNIT_EXPECT_FALSE(card->test, card->halted);
 }
 
+static void expect_repair_to_fail(struct cx3_card *card, struct cx3_eq *eq, enum cx3_opcode refused)
+{
+	cx3_card_script(card, refused, CX3_REFUSE, CX3_STATUS_INTERNAL_ERROR);
+	cx3_card_overrun(card, eq);
+	cx3_card_report_overrun(card);
+	finish_upkeep(card);
+	KUNIT_EXPECT_TRUE(card->test, card->halted);
+}
+
 static u32 async_size(struct cx3_card *card)
 {
 	return card->eqs[card->async_eq].ring.size;
@@ -160,11 +169,7 @@ static void a_cq_that_may_have_fired_fails_the_card(struct kunit *test)
 	struct ib_cq *cq = cx3_test_cq(card, 15);
 
 	KUNIT_ASSERT_EQ(test, cx3_step_arm(cq), 0);
-	cx3_card_script(card, CX3_CMD_QUERY_CQ, CX3_REFUSE, CX3_STATUS_INTERNAL_ERROR);
-	cx3_card_overrun(card, to_cx3_ib_cq(cq)->hw.eq);
-	cx3_card_report_overrun(card);
-	finish_upkeep(card);
-	KUNIT_EXPECT_TRUE(test, card->halted);
+	expect_repair_to_fail(card, to_cx3_ib_cq(cq)->hw.eq, CX3_CMD_QUERY_CQ);
 	KUNIT_EXPECT_EQ(test, to_cx3_ib_cq(cq)->hw.events, 0);
 }
 
@@ -311,11 +316,7 @@ static void expect_refusal_to_fail_the_card(struct kunit *test, enum cx3_opcode 
 	struct ib_cq *cq = cx3_test_cq(card, 15);
 
 	cx3_test_qp(card, cq, cq, cx3_test_srq(card, 1));
-	cx3_card_script(card, query, CX3_REFUSE, CX3_STATUS_INTERNAL_ERROR);
-	cx3_card_overrun(card, cx3_async_eq(card->dev));
-	cx3_card_report_overrun(card);
-	finish_upkeep(card);
-	KUNIT_EXPECT_TRUE(test, card->halted);
+	expect_repair_to_fail(card, cx3_async_eq(card->dev), query);
 }
 
 static void a_cq_of_unknown_state_fails_the_card(struct kunit *test)
