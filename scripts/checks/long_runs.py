@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The parts that "make test-full" adds. Each takes less than an hour."""
+"""The parts that "make test-full" adds."""
 
 from collections.abc import Callable
 from functools import partial

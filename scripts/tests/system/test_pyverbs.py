@@ -10,6 +10,8 @@ import pytest
 from lab.paths import CHECKOUT
 from roce import STEERING
 
+pytestmark = pytest.mark.long("pyverbs")
+
 RUNNER = "/src/scripts/tests/system/programs/run_pyverbs.py"
 QUICK = r"\.test_(addr|atomic|cq_events|pd|srq)\."
 EVERYTHING = "."
@@ -49,8 +51,8 @@ def named(verdicts, wanted):
 
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False)
 @pytest.mark.parametrize("pattern", [
-    pytest.param(QUICK, id="quick"),
-    pytest.param(EVERYTHING, id="whole", marks=pytest.mark.long("pyverbs"))])
+    pytest.param(QUICK, id="quick", marks=pytest.mark.every_kernel),
+    pytest.param(EVERYTHING, id="whole")])
 def test_pyverbs(lab, suite, pattern):
     theirs = run_suite(lab, "mlx4", suite, pattern)
     ours = run_suite(lab, "cx3", suite, pattern)
@@ -60,7 +62,6 @@ def test_pyverbs(lab, suite, pattern):
     assert named(theirs, "pass") - named(ours, "pass") == set()
 
 
-@pytest.mark.long("pyverbs")
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, hcas=1, ethernet=True,
                  personality="ethernet", profile="connectx3-pro",
                  kernel_arguments=STEERING)

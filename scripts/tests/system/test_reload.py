@@ -23,6 +23,7 @@ ip -n peer link set "$second" netns 1
 ip netns delete peer
 """
 ALLOW_MSI = "echo {} | tee /sys/bus/pci/devices/0000:0[12]:00.0/msi_bus"
+IOMMU = {"loaded": False, "iommu": True, "ports": 1, "short_queues": True}
 
 
 def use(lab):
@@ -61,13 +62,19 @@ def cycle(lab, times, work=use):
 
 
 @pytest.mark.debug_too
-@pytest.mark.lab(loaded=False)
+@pytest.mark.lab(targets=["cx3-lts"], loaded=False)
 def test_reload(lab):
     cycle(lab, 3)
 
 
-@pytest.mark.lab(loaded=False, iommu=True, ports=1, short_queues=True)
+@pytest.mark.lab(targets=["cx3-lts"], **IOMMU)
 def test_reload_behind_an_iommu(lab):
+    cycle(lab, 3, use_behind_an_iommu)
+
+
+@pytest.mark.long("card-model")
+@pytest.mark.lab(targets=["mlx4-lts"], **IOMMU)
+def test_the_model_outlasts_reloads_of_mlx4(lab):
     cycle(lab, 3, use_behind_an_iommu)
 
 
