@@ -105,7 +105,7 @@ def build_tree(root: Root, name: str) -> Path:
         _configure(root, name, make, folder, _fragment(BASE_KERNEL),
                    [] if name == BASE_KERNEL else _fragment(name))
         say(f"building the {name} kernel; this happens once, and takes "
-            "about 20 CPU-minutes")
+            "about 25 CPU-minutes")
         root.step(f"building the {name} kernel",
                   [*make, f"-j{cpus()}", QUICK_COMPILER, "bzImage", "modules"],
                   folder / "build.log", 3 * 3600)

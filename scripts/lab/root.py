@@ -17,8 +17,8 @@ from .progress import run_step, say
 SUITE = "trixie"
 SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 DIES_WITH_PARENT = ["setpriv", "--pdeathsig", "KILL"]
-# Thousands of short compiler runs each grow a heap. In huge pages, they spend
-# about a tenth less time.
+# Every step gets its heaps in huge pages. Most steps are builds, whose
+# thousands of short compiler runs then take about a tenth less time.
 HUGE_HEAP = ("GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
              ":glibc.malloc.top_pad=0x800000")
 
