@@ -27,7 +27,8 @@ SIM_FLAGS := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing -I. -I../../include \
 	-Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 SIM_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES))
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all \
+# Instrumented code takes half as long again to compile with -O2.
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
 SOURCES := $(sort $(shell find * -name '*.c'))
