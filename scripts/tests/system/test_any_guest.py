@@ -11,7 +11,7 @@ from lab.logwatch import LogWatch
 from lab.root import ensure_root
 from traffic import ping, switch_carries, wait_for_listener
 
-long = pytest.mark.long("any-guest")
+pytestmark = pytest.mark.long("any-guest")
 
 LINES = 4000
 # Debian's iPXE has no checksums, so the file is a script that checks itself.
@@ -62,7 +62,6 @@ def serve_ipxe(lab, share, tmp_path):
     serving.terminate()
 
 
-@long
 @pytest.mark.lab(targets=["cx3-lts"], hcas=1, spare_cards=1, ipoib=True,
                  allow="all")
 def test_ipxe_fetches_a_file_and_again_after_a_reboot(lab, share, tmp_path):
@@ -75,7 +74,6 @@ def test_ipxe_does_the_same_over_ethernet(lab, share, tmp_path):
     serve_ipxe(lab, share, tmp_path)
 
 
-@long
 @pytest.mark.lab(nodes=3, hcas=1, cpus=1, ipoib=True)
 @pytest.mark.parametrize("ending", ["reboot", "kill"])
 def test_a_guest_returns_without_disturbing_the_others(lab, ending):

@@ -23,7 +23,6 @@ ip -n peer link set "$second" netns 1
 ip netns delete peer
 """
 ALLOW_MSI = "echo {} | tee /sys/bus/pci/devices/0000:0[12]:00.0/msi_bus"
-IOMMU = {"loaded": False, "iommu": True, "ports": 1, "short_queues": True}
 
 
 def use(lab):
@@ -61,23 +60,20 @@ def cycle(lab, times, work=use):
         assert node.run(kernel_log.LEAKS) == ""
 
 
-@pytest.mark.debug_too
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False)
 def test_reload(lab):
     cycle(lab, 3)
 
 
-@pytest.mark.lab(targets=["cx3-lts"], **IOMMU)
+@pytest.mark.long("machines")
+@pytest.mark.every_kernel
+@pytest.mark.lab(targets=["mlx4-lts", "cx3-lts", "cx3-debug"], loaded=False,
+                 iommu=True, ports=1, short_queues=True)
 def test_reload_behind_an_iommu(lab):
     cycle(lab, 3, use_behind_an_iommu)
 
 
-@pytest.mark.long("card-model")
-@pytest.mark.lab(targets=["mlx4-lts"], **IOMMU)
-def test_the_model_outlasts_reloads_of_mlx4(lab):
-    cycle(lab, 3, use_behind_an_iommu)
-
-
+@pytest.mark.debug_too
 @pytest.mark.lab(loaded=False)
 def test_reload_with_intx_only(lab):
     lab.nodes[0].run(ALLOW_MSI.format(0))

@@ -8,7 +8,7 @@ import pytest
 from traffic import (MIB, address, overlapping_regions, ping, switch_carries,
                      verify_nvme_disk, wait_for_listener)
 
-pytestmark = [pytest.mark.debug_too, pytest.mark.lab(nodes=2, hcas=1)]
+pytestmark = [pytest.mark.system_debug, pytest.mark.lab(nodes=2, hcas=1)]
 
 IPERF_PORT = 5201
 MTU = {"datagram": 2044, "connected": 65520}
