@@ -32,9 +32,10 @@ static void repair(struct cx3_card *card)
 	KUNIT_EXPECT_FALSE(card->test, card->halted);
 }
 
-static void expect_repair_to_fail(struct cx3_card *card, struct cx3_eq *eq, enum cx3_opcode refused)
+static void expect_repair_to_fail(struct cx3_card *card, struct cx3_eq *eq,
+				  enum cx3_opcode refused, u8 status)
 {
-	cx3_card_script(card, refused, CX3_REFUSE, CX3_STATUS_INTERNAL_ERROR);
+	cx3_card_script(card, refused, CX3_REFUSE, status);
 	cx3_card_overrun(card, eq);
 	cx3_card_report_overrun(card);
 	finish_upkeep(card);
@@ -169,7 +170,8 @@ static void a_cq_that_may_have_fired_fails_the_card(struct kunit *test)
 	struct ib_cq *cq = cx3_test_cq(card, 15);
 
 	KUNIT_ASSERT_EQ(test, cx3_step_arm(cq), 0);
-	expect_repair_to_fail(card, to_cx3_ib_cq(cq)->hw.eq, CX3_CMD_QUERY_CQ);
+	expect_repair_to_fail(card, to_cx3_ib_cq(cq)->hw.eq, CX3_CMD_QUERY_CQ,
+			      CX3_STATUS_INTERNAL_ERROR);
 	KUNIT_EXPECT_EQ(test, to_cx3_ib_cq(cq)->hw.events, 0);
 }
 
@@ -219,10 +221,10 @@ static void a_half_made_cq_moves_too(struct kunit *test)
 	ib_destroy_cq(creation->cq);
 }
 
-static void a_dying_cq_goes_before_its_eq(struct kunit *test)
+static void destroy_cq_during_repair(struct kunit *test, enum cx3_fate fate)
 {
 	struct cx3_card *card = cx3_card_reuse(test, NULL);
-	struct cx3_script *close = cx3_card_script(card, CX3_CMD_HW2SW_CQ, CX3_HOLD, 0);
+	struct cx3_script *close = cx3_card_script(card, CX3_CMD_HW2SW_CQ, fate, 0);
 	struct cx3_thread *destroyer =
 		cx3_thread_start(card, cx3_step_destroy_cq, cx3_test_cq(card, 1));
 
@@ -232,16 +234,23 @@ static void a_dying_cq_goes_before_its_eq(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, card->halted);
 }
 
+static void a_dying_cq_goes_before_its_eq(struct kunit *test)
+{
+	destroy_cq_during_repair(test, CX3_HOLD);
+}
+
+/* The card has closed the CQ but not yet said so, and would refuse to move it. */
+static void a_closed_cq_is_not_moved(struct kunit *test)
+{
+	destroy_cq_during_repair(test, CX3_DELAY);
+}
+
 static void a_refused_move_stops_the_card(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_reuse(test, NULL);
 	struct ib_cq *cq = cx3_test_cq(card, 1);
 
-	cx3_card_script(card, CX3_CMD_MODIFY_CQ, CX3_REFUSE, CX3_STATUS_BUSY);
-	cx3_card_overrun(card, to_cx3_ib_cq(cq)->hw.eq);
-	cx3_card_report_overrun(card);
-	finish_upkeep(card);
-	KUNIT_EXPECT_TRUE(test, card->halted);
+	expect_repair_to_fail(card, to_cx3_ib_cq(cq)->hw.eq, CX3_CMD_MODIFY_CQ, CX3_STATUS_BUSY);
 }
 
 static void expect_heard(struct cx3_listener *listener, int events,
@@ -316,7 +325,7 @@ static void expect_refusal_to_fail_the_card(struct kunit *test, enum cx3_opcode 
 	struct ib_cq *cq = cx3_test_cq(card, 15);
 
 	cx3_test_qp(card, cq, cq, cx3_test_srq(card, 1));
-	expect_repair_to_fail(card, cx3_async_eq(card->dev), query);
+	expect_repair_to_fail(card, cx3_async_eq(card->dev), query, CX3_STATUS_INTERNAL_ERROR);
 }
 
 static void a_cq_of_unknown_state_fails_the_card(struct kunit *test)
@@ -357,6 +366,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_cq_that_may_have_fired_fails_the_card),
 	KUNIT_CASE(a_half_made_cq_moves_too),
 	KUNIT_CASE(a_dying_cq_goes_before_its_eq),
+	KUNIT_CASE(a_closed_cq_is_not_moved),
 	KUNIT_CASE(lost_qp_events_come_once),
 	KUNIT_CASE(lost_cq_and_srq_events_come),
 	KUNIT_CASE(a_cq_of_unknown_state_fails_the_card),

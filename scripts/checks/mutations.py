@@ -340,7 +340,7 @@ _OVERRUNS = [
              "cx3_overrun.a_half_made_cq_moves_too", "core/cq.c",
              {"guard(rwsem_read)(&dev->eq_sem); err": "err"}),
     Mutation("eq_sem, in destroying a CQ",
-             "cx3_overrun.a_dying_cq_goes_before_its_eq", "core/cq.c",
+             "cx3_overrun.a_closed_cq_is_not_moved", "core/cq.c",
              {"scoped_guard(rwsem_read, &dev->eq_sem)": ""}),
     Mutation("replaying an event only once",
              "cx3_overrun.lost_qp_events_come_once", "base/table.c",
