@@ -21,6 +21,12 @@ ExecStart=/usr/bin/python3 -IS -c "import sys; \\
 Requires=dev-virtio\\x2dports-agent.device
 After=dev-virtio\\x2dports-agent.device
 """
+# On a busy host, emulation outlasts systemd's limits. The lab has its own.
+NO_LIMITS = """
+[Manager]
+DefaultDeviceTimeoutSec=infinity
+DefaultTimeoutStartSec=infinity
+"""
 COUNT_IPOIB = "ls /sys/class/net | grep -c ^ib"
 IPOIB_INTERFACES = {"infiniband": 4, "mixed": 2, "ethernet": 0}
 SHARE_MOUNT = "share /share 9p trans=virtio,msize=512000,cache=mmap 0 0\n"
@@ -82,6 +88,7 @@ class InstalledHost:
         texts = {"/etc/systemd/system/lab-agent.service": AGENT_UNIT,
                  "/etc/systemd/system/multi-user.target.d/lab.conf":
                  "[Unit]\nWants=lab-agent.service\n",
+                 "/etc/systemd/system.conf": NO_LIMITS,
                  "/etc/fstab": SHARE_MOUNT,
                  **{f"/etc/systemd/system/{unit}": "" for unit in MASKED},
                  **{f"/etc/initramfs-tools/{name}": text
