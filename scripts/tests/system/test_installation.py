@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Install, switch, reboot, use, upgrade, switch back and remove."""
 
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from checks.package import build_packages
 from installed_host import InstalledHost
 from lab import debian12
-from lab.paths import CHECKOUT, cache_dir
+from lab.paths import CHECKOUT, SCRIPTS, cache_dir
 from lab.root import ensure_root
 from lab.version import version
 from traffic import client_and_server
@@ -191,3 +192,23 @@ def test_from_a_clone(host, share):
     live_through_it(host, f"git clone -q file:///share/cx3.git {CLONE}\n"
                     f"cd {CLONE}\nmake -j2\nmake install",
                     f"make -C {CLONE} uninstall")
+
+
+def test_disks_do_not_wait_for_a_slow_card(host, share):
+    """A disk of fstab that is 90 seconds late ends a boot in a rescue shell.
+
+    In place of cx3-switch, the service runs a script that lasts until systemd
+    has the disk.
+    """
+    shutil.copy(SCRIPTS / "install/cx3-switch.service", share)
+    with host.booted() as node:
+        node.run("""
+            install -D /dev/null /etc/cx3/cards
+            printf '#!/bin/sh\\nwait-until 120 "%s"\\n' \\
+                'systemctl is-active dev-vda.device' >/usr/sbin/cx3-switch
+            chmod +x /usr/sbin/cx3-switch
+            cp /share/cx3-switch.service /etc/systemd/system
+            systemctl add-wants sysinit.target cx3-switch.service""")
+    with host.booted() as node:
+        assert node.run("systemctl show -P ActiveState "
+                        "cx3-switch").strip() == "active"
