@@ -49,11 +49,10 @@ def named(verdicts, wanted):
     return {name for name, (kind, _) in verdicts.items() if kind == wanted}
 
 
+@pytest.mark.every_kernel
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False)
-@pytest.mark.parametrize("pattern", [
-    pytest.param(QUICK, id="quick", marks=pytest.mark.every_kernel),
-    pytest.param(EVERYTHING, id="whole")])
-def test_pyverbs(lab, suite, pattern):
+def test_pyverbs(lab, suite):
+    pattern = EVERYTHING if lab.options.kernel == "lts" else QUICK
     theirs = run_suite(lab, "mlx4", suite, pattern)
     ours = run_suite(lab, "cx3", suite, pattern)
     assert named(theirs, "pass")
