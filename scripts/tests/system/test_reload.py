@@ -66,6 +66,12 @@ def test_reload(lab):
 
 
 @pytest.mark.long("machines")
+@pytest.mark.lab(targets=["mlx4-lts"], loaded=False)
+def test_reload_of_mlx4(lab):
+    cycle(lab, 3)
+
+
+@pytest.mark.long("machines")
 @pytest.mark.every_kernel
 @pytest.mark.lab(targets=["mlx4-lts", "cx3-lts", "cx3-debug"], loaded=False,
                  iommu=True, ports=1, short_queues=True)
