@@ -22,6 +22,8 @@ pytestmark = pytest.mark.long("guide", root="extra", packages=CLUSTER_PACKAGES)
 
 LIMIT = 1200
 BENCH_LIMIT = 2400
+# The rows of the benchmarks that must not miss their targets.
+KEPT = ("load_commands", "load_memory", "interrupt", "scale_nvme_read")
 INSTALL, *BLOCKS = map(textwrap.dedent, re.findall(
     r"^\.\. code-block:: sh\n\n((?:    .*\n)+)",
     (CHECKOUT / "Documentation/lab/guide.rst").read_text(), re.MULTILINE))
@@ -109,6 +111,8 @@ def test_the_readme_runs_the_benchmarks(stranger):
     rows = finish(bench, BENCH_LIMIT).splitlines()
     saved = json.loads((stranger.folder / "cx3/build/bench.json").read_text())
     assert set(TARGETS) <= saved.keys() & {row.split()[0] for row in rows}
+    assert [row for row in rows
+            if row.split()[0] in KEPT and "missed" in row.split()] == []
 
 
 def test_two_labs_run_at_once(stranger):
