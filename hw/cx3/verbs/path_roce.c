@@ -83,23 +83,29 @@ static int choose_for_connection(const struct cx3_ib_qp *qp, const struct ib_qp_
 }
 
 /* Firmware without the source check cannot keep a QP's multicasts from it. */
-static int choose_for_datagrams(const struct cx3_ib_qp *qp, struct cx3_roce_source *source)
+static int hold_counter_set(const struct cx3_ib_qp *qp, struct cx3_roce_source *source)
 {
-	const struct cx3_dev *dev = qp->hw.dev;
-	u8 address[ETH_ALEN] __aligned(2);
+	const struct cx3_caps *caps = &qp->hw.dev->caps;
 	int set;
 
-	if (cx3_has_roce_v2(dev) && READ_ONCE(ud_roce_version) == 2)
+	if (!(qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK) ||
+	    !caps->eth.source_check || !caps->eth.counter_sets)
+		return 0;
+	set = cx3_counter_set_alloc(source->port);
+	if (set < 0)
+		return set;
+	source->own_counter_set = set;
+	return 0;
+}
+
+static int choose_for_datagrams(const struct cx3_ib_qp *qp, struct cx3_roce_source *source)
+{
+	u8 address[ETH_ALEN] __aligned(2);
+
+	if (cx3_has_roce_v2(qp->hw.dev) && READ_ONCE(ud_roce_version) == 2)
 		source->udp_port = rdma_get_udp_sport(0, qp->ibqp.qp_num, qp->ibqp.qp_num);
-	if (qp->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK &&
-	    dev->caps.eth.source_check && dev->caps.eth.counter_sets) {
-		set = cx3_counter_set_alloc(source->port);
-		if (set < 0)
-			return set;
-		source->own_counter_set = set;
-	}
 	ether_addr_copy(address, source->port->netdev->dev_addr);
-	return hold_mac(source, address);
+	return hold_counter_set(qp, source) ?: hold_mac(source, address);
 }
 
 /* Takes what a transition needs, if it gives a RoCE QP a path. The caller holds restore_sem. */
@@ -116,6 +122,8 @@ int cx3_roce_source_get(struct cx3_ib_qp *qp, u32 port, const struct ib_qp_attr 
 		err = choose_for_connection(qp, attr, source);
 	else if (qp->hw.kind == CX3_QP_DATAGRAM)
 		err = choose_for_datagrams(qp, source);
+	else if (qp->hw.kind == CX3_QP_ETHERNET)
+		err = hold_counter_set(qp, source);
 	else if (cx3_ib_qp_is_twin(qp))
 		source->udp_port = CX3_ROCE_FIRST_SOURCE_PORT;
 	if (err)
@@ -127,6 +135,9 @@ int cx3_roce_source_get(struct cx3_ib_qp *qp, u32 port, const struct ib_qp_attr 
 void cx3_roce_describe_path(const struct cx3_ib_qp *qp, const struct cx3_roce_source *source,
 			    const u8 *dmac, struct cx3_qp_path *path)
 {
+	if (source->own_counter_set)
+		path->pkey_index |= cpu_to_be32(CX3_PATH_CHECK_MULTICAST |
+						CX3_PATH_CHECK_BY_COUNTER);
 	if (qp->hw.kind == CX3_QP_ETHERNET)
 		return;
 	if (qp->hw.kind == CX3_QP_GSI) {
@@ -136,9 +147,6 @@ void cx3_roce_describe_path(const struct cx3_ib_qp *qp, const struct cx3_roce_so
 	path->addr.link |= cpu_to_be32(CX3_PATH_HAS_GRH) |
 			   be32_encode_bits(source->mac_index, CX3_PATH_MAC_INDEX);
 	path->addr.hop |= cpu_to_be32(CX3_PATH_ETHERNET);
-	if (source->own_counter_set)
-		path->pkey_index |= cpu_to_be32(CX3_PATH_CHECK_MULTICAST |
-						CX3_PATH_CHECK_BY_COUNTER);
 	if (qp->hw.kind != CX3_QP_CONNECTED)
 		return;
 

@@ -82,9 +82,9 @@ static int check_flags(const struct cx3_ib_qp *qp,
 	if (qp->hw.kind == CX3_QP_DATAGRAM && !qp->is_user &&
 	    cx3_can_lso(to_cx3_ib(qp->ibqp.device)))
 		known |= IB_QP_CREATE_IPOIB_UD_LSO;
-	if (qp->hw.kind == CX3_QP_ETHERNET)
-		known = to_cx3_dev(qp->ibqp.device)->caps.flags & CX3_CAP_KEEP_FCS ?
-			IB_QP_CREATE_SCATTER_FCS : 0;
+	if (qp->hw.kind == CX3_QP_ETHERNET &&
+	    to_cx3_dev(qp->ibqp.device)->caps.flags & CX3_CAP_KEEP_FCS)
+		known |= IB_QP_CREATE_SCATTER_FCS;
 	if (init->create_flags & ~known ||
 	    (qp->hw.kind == CX3_QP_ETHERNET ? !!init->srq : !!init->rwq_ind_tbl))
 		return -EOPNOTSUPP;

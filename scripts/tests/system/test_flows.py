@@ -38,6 +38,7 @@ def set_both_up(lab):
 
 @pytest.mark.lab(**TWO_CARDS, targets=["mlx4-lts", "cx3-lts", "cx3-debug"])
 @pytest.mark.parametrize("name", ["the_first_matching_flow_takes_a_frame",
+                                  "a_qp_can_block_its_own_multicast",
                                   "rss_spreads_frames"])
 def test_frames_reach_a_process(lab, case, name):
     set_both_up(lab)

@@ -15,7 +15,7 @@
 #define HASH_UDP	(IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4 | \
 			 IBV_RX_HASH_SRC_PORT_UDP | IBV_RX_HASH_DST_PORT_UDP)
 
-static const uint8_t frame[FRAME_WORDS * 8] = {
+static uint8_t frame[FRAME_WORDS * 8] = {
 	2, 0, 0, 0, 0, 0x42, 2, 0, 0, 0, 0, 0x41, 8, 0,
 	0x45, 0, 0, 50, 0, 0, 0x40, 0, 64, 17, 0, 0, 192, 0, 2, 1, 192, 0, 2, 2,
 	0, 0, UDP_PORT >> 8, UDP_PORT & 0xff, 0, 30, 0, 0, 'c', 'x', '3',
@@ -64,11 +64,17 @@ static struct ibv_sge frame_buffer(struct card *card)
 				  card->mr->lkey };
 }
 
-static struct ibv_qp *open_raw_qp(struct card *card)
+static struct ibv_qp *open_with_flags(struct card *card, uint32_t flags)
 {
 	struct ibv_cq *cq = create_cq(card, 127, NULL);
-	struct ibv_qp *qp = create_qp_of_type(IBV_QPT_RAW_PACKET, cq, cq, NULL);
+	struct ibv_qp *qp = ibv_create_qp_ex(card->context, &(struct ibv_qp_init_attr_ex) {
+		.qp_type = IBV_QPT_RAW_PACKET, .pd = card->pd, .send_cq = cq, .recv_cq = cq,
+		.cap = { .max_send_wr = QUEUE_DEPTH, .max_send_sge = 1,
+			 .max_recv_wr = QUEUE_DEPTH, .max_recv_sge = 1 },
+		.sq_sig_all = 1, .create_flags = flags,
+		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS });
 
+	require(qp);
 	require_equal(qp->qp_num & 0xc0, 0);
 	make_ready(qp);
 	move(qp, (struct ibv_qp_attr) {}, IBV_QPS_RTS, IBV_QP_STATE);
@@ -79,6 +85,11 @@ static struct ibv_qp *open_raw_qp(struct card *card)
 		require(!ibv_post_recv(qp, &wr, &bad));
 	}
 	return qp;
+}
+
+static struct ibv_qp *open_raw_qp(struct card *card)
+{
+	return open_with_flags(card, 0);
 }
 
 static void send_frame(struct ibv_qp *qp, uint8_t source_port)
@@ -119,6 +130,22 @@ static void the_first_matching_flow_takes_a_frame(void)
 	send_frame(sender, 0);
 	expect_frame(second);
 	require(is_empty(first->recv_cq) && is_empty(other->recv_cq));
+}
+
+/* This broadcasts, since mlx4_en has the port filter out groups that it has not joined. */
+static void a_qp_can_block_its_own_multicast(void)
+{
+	struct ibv_qp *blocking = open_with_flags(&near, IBV_QP_CREATE_BLOCK_SELF_MCAST_LB);
+	struct ibv_qp *neighbour = open_raw_qp(&near);
+	struct rule group = rule_for(UDP_PORT, 0);
+
+	memset(frame, 0xff, sizeof(group.eth.val.dst_mac));
+	memcpy(group.eth.val.dst_mac, frame, sizeof(group.eth.val.dst_mac));
+	steer(blocking, group);
+	send_frame(blocking, 1);
+	send_frame(neighbour, 0);
+	expect_frame(blocking);
+	require(is_empty(blocking->recv_cq));
 }
 
 static struct ibv_wq *create_wq(struct ibv_cq *cq)
@@ -221,7 +248,7 @@ int main(int argc, char **argv)
 	static const struct test_case cases[] = {
 		CASE(the_first_matching_flow_takes_a_frame), CASE(rss_spreads_frames),
 		CASE(what_the_card_cannot_match_is_refused), CASE(a_full_table_is_a_plain_error),
-		CASE(processes_cannot_fill_a_group), {}
+		CASE(processes_cannot_fill_a_group), CASE(a_qp_can_block_its_own_multicast), {}
 	};
 
 	ports_may_change = true;
