@@ -96,7 +96,7 @@ def pytest_addoption(parser):
     parser.addoption("--torture-seconds", type=int, default=TORTURE_SECONDS,
                      help="of a long torture run")
     parser.addoption("--first-seed", type=int, default=1,
-                     help="of a long differential run")
+                     help="of a long differential run, and of pyverbs")
     parser.addoption("--in-place-of-lts", metavar="KERNEL",
                      help="run only the tests of cx3-lts, on this kernel")
 

@@ -31,12 +31,19 @@ def suite(share):
     return "/share/pyverbs"
 
 
-def run_suite(lab, driver, suite, pattern):
+@pytest.fixture
+def seed(request):
+    seed = request.config.getoption("first_seed")
+    print("seed", seed)
+    return seed
+
+
+def run_suite(lab, driver, suite, pattern, seed):
     lab.bring_up(driver=driver)
     if not lab.options.ethernet:
         lab.nodes[0].run("lab-ipoib")
     verdicts = json.loads(lab.nodes[0].run(
-        f"python3 {RUNNER} {suite} '{pattern}'", LIMIT_SECONDS))
+        f"python3 {RUNNER} {suite} '{pattern}' {seed}", LIMIT_SECONDS))
     lab.take_down()
     report = CHECKOUT / f"build/pyverbs-{driver}.json"
     report.parent.mkdir(exist_ok=True)
@@ -51,10 +58,10 @@ def named(verdicts, wanted):
 
 @pytest.mark.every_kernel
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False)
-def test_pyverbs(lab, suite):
+def test_pyverbs(lab, suite, seed):
     pattern = EVERYTHING if lab.options.kernel == "lts" else QUICK
-    theirs = run_suite(lab, "mlx4", suite, pattern)
-    ours = run_suite(lab, "cx3", suite, pattern)
+    theirs = run_suite(lab, "mlx4", suite, pattern, seed)
+    ours = run_suite(lab, "cx3", suite, pattern, seed)
     assert named(theirs, "pass")
     assert named(theirs, "fail") == set()
     assert named(ours, "fail") == set()
@@ -64,9 +71,9 @@ def test_pyverbs(lab, suite):
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, hcas=1, ethernet=True,
                  personality="ethernet", profile="connectx3-pro",
                  kernel_arguments=STEERING)
-def test_pyverbs_on_roce(lab, suite):
-    theirs = run_suite(lab, "mlx4", suite, EVERYTHING)
-    ours = run_suite(lab, "cx3", suite, EVERYTHING)
+def test_pyverbs_on_roce(lab, suite, seed):
+    theirs = run_suite(lab, "mlx4", suite, EVERYTHING, seed)
+    ours = run_suite(lab, "cx3", suite, EVERYTHING, seed)
     assert named(theirs, "pass")
     assert named(theirs, "pass") - named(ours, "pass") == set()
     assert named(ours, "fail") - named(theirs, "fail") == set()

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Usage: run_pyverbs.py FOLDER PATTERN
+"""Usage: run_pyverbs.py FOLDER PATTERN SEED
 
 Runs rdma-core's tests whose names match, and prints their verdicts as JSON.
-Each gets its own process, because one crash must not end the run.
+Each gets its own process, because one crash must not end the run. The tests
+draw random attributes, which SEED makes the same under each driver.
 """
 
 import importlib
 import json
 import os
+import random
 import re
 import signal
 import sys
@@ -33,9 +35,10 @@ def verdict(test):
     return ("skip", result.skipped[0][1]) if result.skipped else ("pass", "")
 
 
-def verdict_of_a_child(test):
+def verdict_of_a_child(test, seed):
     reading, writing = os.pipe()
     if not (child := os.fork()):
+        random.seed(f"{seed} {test.id()}")
         signal.alarm(TEST_SECONDS)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         os.write(writing, json.dumps(verdict(test)).encode() + b"\n")
@@ -47,13 +50,13 @@ def verdict_of_a_child(test):
     return json.loads(line) if line else ("fail", f"wait status {status}")
 
 
-def main(folder, pattern):
+def main(folder, pattern, seed):
     sys.path[:0] = [folder, f"{folder}/tests"]
     sys.argv[1:] = ["--dev", "mlx4_0"]
     importlib.import_module("args_parser").parser.parse_args()
     suite = unittest.defaultTestLoader.loadTestsFromModule(
         importlib.import_module("tests"))
-    print(json.dumps({test.id(): verdict_of_a_child(test)
+    print(json.dumps({test.id(): verdict_of_a_child(test, seed)
                       for test in flatten(suite)
                       if re.search(pattern, test.id())}))
 
