@@ -294,3 +294,22 @@ def test_a_restored_card_is_told_nothing_that_a_new_one_is_not(lab):
                                 if '"QUERY_FW"' in line))
     assert commands_up_to("INIT_HCA", restored[start:]) \
         == commands_up_to("INIT_HCA", new)
+
+
+@pytest.mark.lab(trace=True, ports=1, profile="connectx3-pro",
+                 personality="ethernet", kernel_arguments=STEERING)
+def test_a_raw_qp_blocks_its_multicast_by_counter(lab, case):
+    """Traffic cannot show this, since the model's rules hold it back too."""
+    (node,) = lab.nodes
+    node.run("ip link set eth0 up\nip link set eth1 up")
+    for interface in "eth0", "eth1":
+        wait_for_carrier(node, interface)
+    with lab.model.trace.open("rb") as file:
+        list(whole_lines(file))
+        case("raw", "a_qp_can_block_its_own_multicast")
+        blocking, plain = (
+            record["fields"] for record in map(json.loads, whole_lines(file))
+            if (record["type"], record["name"]) == ("command", "INIT2RTR_QP"))
+    checks = {"check_multicast", "check_by_counter"}
+    assert checks <= blocking.keys() and not checks & plain.keys()
+    assert blocking["counter"] != plain["counter"]
