@@ -11,7 +11,7 @@ import pytest
 
 from checks.layers import OPCODE, opcodes
 from checks.traces import PRESENCE, Difference, Trace
-from ethernet import add_vlan, setting, wait_for_carrier
+from ethernet import add_vlan, set_both_up, setting, wait_for_carrier
 from faults import FATAL_ERROR, inject, restores
 from lab import sync
 from lab.paths import CHECKOUT
@@ -300,10 +300,7 @@ def test_a_restored_card_is_told_nothing_that_a_new_one_is_not(lab):
                  personality="ethernet", kernel_arguments=STEERING)
 def test_a_raw_qp_blocks_its_multicast_by_counter(lab, case):
     """Traffic cannot show this, since the model's rules hold it back too."""
-    (node,) = lab.nodes
-    node.run("ip link set eth0 up\nip link set eth1 up")
-    for interface in "eth0", "eth1":
-        wait_for_carrier(node, interface)
+    set_both_up(lab)
     with lab.model.trace.open("rb") as file:
         list(whole_lines(file))
         case("raw", "a_qp_can_block_its_own_multicast")

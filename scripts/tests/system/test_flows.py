@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from ethernet import (PAIR, echo, is_answered, setting, statistics,
-                      wait_for_carrier)
+from ethernet import (PAIR, echo, is_answered, set_both_up, setting,
+                      statistics)
 from faults import FATAL_ERROR, inject, restores
 from roce import STEERING, multicast_both_ways
 
@@ -25,15 +25,6 @@ def rules(lab, card="card0"):
 def queue_packets(node):
     counts = statistics(node)
     return [counts["rx0_packets"], counts["rx1_packets"]]
-
-
-def set_both_up(lab):
-    """They stay quiet, so that only the test's frames arrive."""
-    (node,) = lab.nodes
-    node.run("sysctl -qw net.ipv6.conf.all.disable_ipv6=1")
-    for interface in "eth0", "eth1":
-        node.run(f"ip link set {interface} up")
-        wait_for_carrier(node, interface)
 
 
 @pytest.mark.lab(**TWO_CARDS, targets=["mlx4-lts", "cx3-lts", "cx3-debug"])
