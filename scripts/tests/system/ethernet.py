@@ -93,7 +93,7 @@ def stream(lab, address="10.0.0.2"):
 def set_both_up(lab):
     """They stay quiet, so that only the test's frames arrive."""
     (node,) = lab.nodes
-    node.run("sysctl -qw net.ipv6.conf.all.disable_ipv6=1")
     for interface in "eth0", "eth1":
-        node.run(f"ip link set {interface} up")
+        node.run(f"sysctl -qw net.ipv6.conf.{interface}.disable_ipv6=1\n"
+                 f"ip link set {interface} up")
         wait_for_carrier(node, interface)

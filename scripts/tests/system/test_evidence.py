@@ -96,6 +96,14 @@ def whole_lines(file):
     file.seek(-len(line), os.SEEK_CUR)
 
 
+@pytest.fixture
+def trace_file(lab):
+    """The model's trace, past what earlier tests left in a shared lab."""
+    with lab.model.trace.open("rb") as file:
+        list(whole_lines(file))
+        yield file
+
+
 def commands_in_the_source(names=()):
     """The commands that those files can send, or else all the others."""
     words = {word for path in sync.source_files(CHECKOUT, ["hw/cx3"])
@@ -125,21 +133,21 @@ def covers(row, difference):
 
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, trace=True,
                  profile="connectx3-full", short_queues=True)
-def test_every_difference_from_mlx4_is_listed(lab, case, kernel_case):
+def test_every_difference_from_mlx4_is_listed(lab, trace_file, case,
+                                              kernel_case):
     traces = {"mlx4": Trace(), "cx3": Trace()}
     all_of_mlx4 = []
-    with lab.model.trace.open("rb") as file:
-        for driver, trace in traces.items():
-            for step in workload(lab, driver, case, kernel_case):
-                lines = list(whole_lines(file))
-                if driver == "mlx4":
-                    all_of_mlx4 += lines
-                # Only ib_cx3 has this step, and its WQEs are the library's.
-                if step == "overruns":
-                    traces["mlx4"].add(step, all_of_mlx4)
-                    lines = [line for line in lines
-                             if json.loads(line)["type"] != "wqe"]
-                trace.add(step, lines)
+    for driver, trace in traces.items():
+        for step in workload(lab, driver, case, kernel_case):
+            lines = list(whole_lines(trace_file))
+            if driver == "mlx4":
+                all_of_mlx4 += lines
+            # Only ib_cx3 has this step, and its WQEs are the library's.
+            if step == "overruns":
+                traces["mlx4"].add(step, all_of_mlx4)
+                lines = [line for line in lines
+                         if json.loads(line)["type"] != "wqe"]
+            trace.add(step, lines)
     # The workload sends each command in the source, and the search of the
     # source finds each command that was sent.
     sent = {name for name in traces["cx3"].names
@@ -197,27 +205,26 @@ ethtool -s eth0 autoneg off speed 40000
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, trace=True, ports=1,
                  profile="connectx3-full", personality="auto",
                  switches="ethernet")
-def test_every_difference_on_ethernet_is_listed(lab, program):
+def test_every_difference_on_ethernet_is_listed(lab, trace_file, program):
     """The drivers reach a setting by different steps, so there is only one."""
     (node,) = lab.nodes
     # mlx4_en arms after it has given NAPI up, so its CQ may be gone by then.
     # Only mlx4 has so low a page.
     lab.expect(r"cq-doorbell: \w+ on UAR page \d fits no CQ")
     traces = {"mlx4": Trace(), "cx3": Trace()}
-    with lab.model.trace.open("rb") as file:
-        for driver, trace in traces.items():
-            lab.bring_up(driver=driver)
-            node.run("ip netns add peer\nip link set eth1 netns peer up\n"
-                     "ip link set eth0 up")
+    for driver, trace in traces.items():
+        lab.bring_up(driver=driver)
+        node.run("ip netns add peer\nip link set eth1 netns peer up\n"
+                 "ip link set eth0 up")
+        wait_for_carrier(node)
+        with (setting(node, "ethtool -K eth0 loopback"),
+              setting(node, TIMESTAMPS, 1, 0)):
             wait_for_carrier(node)
-            with (setting(node, "ethtool -K eth0 loopback"),
-                  setting(node, TIMESTAMPS, 1, 0)):
-                wait_for_carrier(node)
-                node.run(f"{program('frames')} timestamps eth0")
-            node.run(ETHERNET_WORKLOAD)
-            lab.take_down()
-            node.run("ip netns delete peer")
-            trace.add("", whole_lines(file))
+            node.run(f"{program('frames')} timestamps eth0")
+        node.run(ETHERNET_WORKLOAD)
+        lab.take_down()
+        node.run("ip netns delete peer")
+        trace.add("", whole_lines(trace_file))
     assert (commands_in_the_source(ETHERNET_SOURCES) - ONLY_FOR_ROCE
             <= traces["cx3"].names)
     on_infiniband, on_ethernet, _ = listed_differences()
@@ -227,27 +234,26 @@ def test_every_difference_on_ethernet_is_listed(lab, program):
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, trace=True, ports=1,
                  profile="connectx3-pro", personality="ethernet",
                  kernel_arguments=STEERING)
-def test_every_difference_on_roce_is_listed(lab, case):
+def test_every_difference_on_roce_is_listed(lab, trace_file, case):
     (node,) = lab.nodes
     traces = {"mlx4": Trace(), "cx3": Trace()}
-    with lab.model.trace.open("rb") as file:
-        for driver, trace in traces.items():
-            lab.bring_up(driver=driver)
-            node.run("ip link set eth1 up\nlab-ethernet")
-            wait_for_carrier(node, "eth1")
-            for program, name in ROCE_CASES:
-                case(program, name)
-            add_vlan(lab)
-            wait_for_gid(node, "vlan5")
-            for at in "10.0.0.1", "10.5.0.1":
-                serving = node.start(f"rping -s -a {at} -C 1")
-                wait_for_service(node)
-                node.run(f"rping -c -a {at} -C 1")
-                serving.finish()
-            node.run(f"cat {DEVICE}/ports/1/counters/port_rcv_data\n"
-                     "ip link delete vlan5")
-            lab.take_down()
-            trace.add("", whole_lines(file))
+    for driver, trace in traces.items():
+        lab.bring_up(driver=driver)
+        node.run("ip link set eth1 up\nlab-ethernet")
+        wait_for_carrier(node, "eth1")
+        for program, name in ROCE_CASES:
+            case(program, name)
+        add_vlan(lab)
+        wait_for_gid(node, "vlan5")
+        for at in "10.0.0.1", "10.5.0.1":
+            serving = node.start(f"rping -s -a {at} -C 1")
+            wait_for_service(node)
+            node.run(f"rping -c -a {at} -C 1")
+            serving.finish()
+        node.run(f"cat {DEVICE}/ports/1/counters/port_rcv_data\n"
+                 "ip link delete vlan5")
+        lab.take_down()
+        trace.add("", whole_lines(trace_file))
     assert (commands_in_the_source(FLOW_SOURCES) | ONLY_FOR_ROCE
             <= traces["cx3"].names)
     *others, on_roce = listed_differences()
@@ -263,7 +269,8 @@ def commands_up_to(last, lines):
 
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, trace=True, hcas=1,
                  profile="connectx3-full", short_queues=True)
-def test_a_restored_card_is_told_nothing_that_a_new_one_is_not(lab):
+def test_a_restored_card_is_told_nothing_that_a_new_one_is_not(lab,
+                                                               trace_file):
     (node,) = lab.nodes
     lab.expect(*FATAL_ERROR)
     lab.bring_up()
@@ -273,12 +280,12 @@ def test_a_restored_card_is_told_nothing_that_a_new_one_is_not(lab):
     node.run(f"{SCRIPTS['IPoIB']}\nmodprobe nvmet-rdma use_srq=1")
     # A first connection ends in order, and so shows a QP going to ERR.
     verify_nvme_disk(node, node, 2)
-    with lab.model.trace.open("rb") as file, nvme(node, node, 2):
+    with nvme(node, node, 2):
         node.run("lab-sm stop")
-        new = list(whole_lines(file))
+        new = list(whole_lines(trace_file))
         with restores(node):
             inject(lab, "fatal", "card0")
-        restored = list(whole_lines(file))
+        restored = list(whole_lines(trace_file))
         node.run("lab-sm start")
 
     theirs, ours = Trace(), Trace()
@@ -298,15 +305,14 @@ def test_a_restored_card_is_told_nothing_that_a_new_one_is_not(lab):
 
 @pytest.mark.lab(trace=True, ports=1, profile="connectx3-pro",
                  personality="ethernet", kernel_arguments=STEERING)
-def test_a_raw_qp_blocks_its_multicast_by_counter(lab, case):
+def test_a_raw_qp_blocks_its_multicast_by_counter(lab, trace_file, case):
     """Traffic cannot show this, since the model's rules hold it back too."""
     set_both_up(lab)
-    with lab.model.trace.open("rb") as file:
-        list(whole_lines(file))
-        case("raw", "a_qp_can_block_its_own_multicast")
-        blocking, plain = (
-            record["fields"] for record in map(json.loads, whole_lines(file))
-            if (record["type"], record["name"]) == ("command", "INIT2RTR_QP"))
+    list(whole_lines(trace_file))
+    case("raw", "a_qp_can_block_its_own_multicast")
+    blocking, plain = (
+        record["fields"] for record in map(json.loads, whole_lines(trace_file))
+        if (record["type"], record["name"]) == ("command", "INIT2RTR_QP"))
     checks = {"check_multicast", "check_by_counter"}
     assert checks <= blocking.keys() and not checks & plain.keys()
     assert blocking["counter"] != plain["counter"]
