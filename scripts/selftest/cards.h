@@ -21,6 +21,7 @@
 #define RNR_FOREVER	7
 #define PATTERNS	251
 #define SLOTS		2048
+#define MULTICAST_LID	0xc123
 
 /* No page is registered twice, since the kernel's DMA checks would warn. */
 struct __attribute__((aligned(4096))) card_memory {
@@ -41,6 +42,7 @@ struct card {
 
 static struct card near, far;
 static bool in_loopback;
+static const union ibv_gid group_gid = { .raw = { 0xff, 0x12, [15] = 1 } };
 
 static inline struct card *card_of(const struct ibv_context *context)
 {
@@ -79,6 +81,40 @@ static inline struct ibv_ah_attr at_level(const struct card *card, uint8_t sl)
 
 	address.sl = sl;
 	return address;
+}
+
+static inline struct ibv_ah *create_ah(struct ibv_ah_attr *path)
+{
+	struct ibv_ah *ah = ibv_create_ah(near.pd, path);
+
+	require(ah);
+	return ah;
+}
+
+/*
+ * On RoCE, libibverbs reaches a group only from an IPv6 address of the port's interface,
+ * which the first GID need not be. Returns NULL if the interface has none.
+ */
+static inline struct ibv_ah *create_group_ah(void)
+{
+	struct ibv_ah_attr path = {
+		.grh.dgid = group_gid, .dlid = MULTICAST_LID, .is_global = 1, .port_num = PORT,
+	};
+	struct ibv_ah *ah = NULL;
+	struct ibv_port_attr port;
+	union ibv_gid source;
+
+	require(!ibv_query_port(near.context, PORT, &port));
+	if (port.link_layer != IBV_LINK_LAYER_ETHERNET)
+		return create_ah(&path);
+	for (int i = 0; i < port.gid_tbl_len && !ah; i++) {
+		require(!ibv_query_gid(near.context, PORT, i, &source));
+		path.grh.sgid_index = i;
+		/* An empty entry has no prefix, and neither has an IPv4 address. */
+		if (source.global.subnet_prefix)
+			ah = ibv_create_ah(near.pd, &path);
+	}
+	return ah;
 }
 
 static inline void open_card(struct card *card, struct ibv_device *device)

@@ -6,7 +6,6 @@
 
 #define QKEY		0x11223344
 #define MULTICAST_QPN	0xffffff
-#define MULTICAST_LID	0xc123
 #define GRH_WORDS	5
 
 static struct ibv_qp *open_datagram_qp(struct card *card, uint16_t pkey)
@@ -52,25 +51,22 @@ static void a_group_with_two_mlids(void)
 /* No switch knows the group, so this is the card's own loopback. */
 static void multicast_reaches_members_only(void)
 {
-	struct ibv_ah_attr group = {
-		.grh.dgid.raw = { 0xff, 0x12, [15] = 1 },
-		.dlid = MULTICAST_LID, .is_global = 1, .port_num = PORT,
-	};
 	struct ibv_send_wr wr = {
 		.opcode = IBV_WR_SEND,
-		.wr.ud = { ibv_create_ah(near.pd, &group), MULTICAST_QPN, QKEY },
+		.wr.ud = { create_group_ah(), MULTICAST_QPN, QKEY },
 	};
 	struct ibv_qp *sender = open_datagram_qp(&near, first_pkey());
 	struct ibv_qp *leaver = open_datagram_qp(&near, first_pkey());
 	struct ibv_qp *stayer = open_datagram_qp(&near, first_pkey());
 
-	require(!ibv_attach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
-	require(!ibv_attach_mcast(stayer, &group.grh.dgid, MULTICAST_LID));
+	require(wr.wr.ud.ah);
+	require(!ibv_attach_mcast(leaver, &group_gid, MULTICAST_LID));
+	require(!ibv_attach_mcast(stayer, &group_gid, MULTICAST_LID));
 	require_equal(run_request(sender, &wr), IBV_WC_SUCCESS);
 	require_equal(next_completion(leaver->recv_cq).src_qp, sender->qp_num);
 	require(next_completion(stayer->recv_cq).wc_flags & IBV_WC_GRH);
 
-	require(!ibv_detach_mcast(leaver, &group.grh.dgid, MULTICAST_LID));
+	require(!ibv_detach_mcast(leaver, &group_gid, MULTICAST_LID));
 	require_equal(run_request(sender, &wr), IBV_WC_SUCCESS);
 	require_equal(next_completion(stayer->recv_cq).status, IBV_WC_SUCCESS);
 	require(is_empty(leaver->recv_cq));
@@ -81,7 +77,7 @@ static void send_datagram(struct ibv_qp *from, const struct ibv_qp *to, uint32_t
 	struct ibv_ah_attr path = far.address;
 	struct ibv_send_wr wr = {
 		.opcode = IBV_WR_SEND,
-		.wr.ud = { ibv_create_ah(near.pd, &path), to->qp_num, qkey },
+		.wr.ud = { create_ah(&path), to->qp_num, qkey },
 	};
 
 	require_equal(run_request(from, &wr), IBV_WC_SUCCESS);
@@ -132,7 +128,7 @@ static void a_failed_send_queue_recovers(void)
 	struct ibv_sge beyond = word_at(sender, (uint64_t *)(&near.memory + 1));
 	struct ibv_send_wr wr = {
 		.opcode = IBV_WR_SEND, .sg_list = &beyond, .num_sge = 1,
-		.wr.ud = { ibv_create_ah(near.pd, &path), receiver->qp_num, QKEY },
+		.wr.ud = { create_ah(&path), receiver->qp_num, QKEY },
 	};
 
 	require_equal(run_request(sender, &wr), IBV_WC_LOC_PROT_ERR);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Names the optional features that the card offers to this process. */
+/* Names the optional features that the card and its port offer to this process. */
 
 #include "cards.h"
 
@@ -17,5 +17,7 @@ int main(void)
 		puts("windows");
 	if (attr.hca_core_clock && !ibv_query_rt_values_ex(far.context, &clock))
 		puts("timestamps");
+	if (create_group_ah())
+		puts("multicast");
 	return 0;
 }

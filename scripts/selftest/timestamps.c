@@ -164,11 +164,10 @@ static void unstamped_beside_stamped(void)
 	struct ibv_recv_wr *bad_receive, receive = { .sg_list = &grh, .num_sge = 1 };
 	struct ibv_send_wr *bad_send, send = {
 		.opcode = IBV_WR_SEND,
-		.wr.ud = { ibv_create_ah(near.pd, &path), receiver->qp_num, QKEY },
+		.wr.ud = { create_ah(&path), receiver->qp_num, QKEY },
 	};
 	struct ibv_wc wc;
 
-	require(send.wr.ud.ah);
 	set_up(0);
 	grh.length = sizeof(struct ibv_grh);
 	require(!ibv_post_recv(receiver, &receive, &bad_receive));

@@ -11,6 +11,7 @@ from lab.errors import LabError
 from lab.lab import Lab
 from lab.options import Options
 from lab.paths import CHECKOUT
+from roce import PORT
 from stock_host import commands_under, udev_names
 
 pytestmark = pytest.mark.long("selftest")
@@ -170,3 +171,27 @@ def test_a_roce_port(lab, selftest):
     assert status == 0, output
     assert len(named(report, "passed")) == len(report["results"]) > 10
     assert report["ports"][report["tested_port"]]["link_layer"] == "Ethernet"
+
+
+# As NetworkManager makes it, by default.
+RANDOM_LINK_LOCAL = f"""
+ip -6 address flush eth0
+ip address add fe80::1234/64 dev eth0 nodad
+wait-until 60 'grep -q :1234$ {PORT}/gids/*'"""
+
+
+@pytest.mark.lab(personality="ethernet", ethernet=True, hcas=1,
+                 profile="connectx3-pro")
+@pytest.mark.parametrize("change, details", [
+    (RANDOM_LINK_LOCAL, {}),
+    ("sysctl -qw net.ipv6.conf.eth0.disable_ipv6=1",
+     {"multicast": "the port's interface has no IPv6 address"})],
+    ids=["random", "none"])
+def test_a_roce_port_with_another_ipv6_address(lab, selftest, change, details):
+    (node,) = lab.nodes
+    node.run(change)
+    status, output, report = selftest(lab)
+    assert status == 0, output
+    assert {each["name"]: each["detail"] for each in report["results"]
+            if each["result"] != "passed"} == details
+    node.run("sysctl -qw net.ipv6.conf.eth0.disable_ipv6={1,0}")

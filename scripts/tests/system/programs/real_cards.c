@@ -86,7 +86,7 @@ static void a_long_datagram_leaves_the_receive(void)
 	struct ibv_send_wr wr = {
 		.opcode = IBV_WR_SEND,
 		.sg_list = &from,
-		.wr.ud = { ibv_create_ah(near.pd, &to_itself), qp->qp_num, QKEY },
+		.wr.ud = { create_ah(&to_itself), qp->qp_num, QKEY },
 	};
 	struct ibv_wc wc;
 
