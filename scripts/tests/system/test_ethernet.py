@@ -134,13 +134,24 @@ def test_traffic_survives_noise_and_a_pulled_cable(lab):
 @long
 @pytest.mark.lab(**FULL)
 def test_the_watchdog_restarts_a_stalled_ring(lab):
+    """The watchdog looks only at a queue that has stopped, so fill a ring.
+
+    Each datagram has its own socket, whose buffer cannot hold it back, and a
+    fixed neighbour, because a stalled ring cannot send ARP requests.
+    """
     node, _ = lab.nodes
     lab.expect("NETDEV WATCHDOG", "TX timeout")
     for qp in lab.model.query("qps"):
         if qp["service"] == "Ethernet":
             lab.model.control("stall", "card0", str(qp["number"]))
     assert not is_answered(node, "10.0.0.2")
-    node.run("wait-until 120 'ping -c 1 -W 1 -s 9000 10.0.0.2'")
+    node.run("""
+        ip neighbour replace 10.0.0.8 lladdr 2:0:0:0:0:8 dev eth0
+        size=$(ethtool -g eth0 | awk '/^TX:/ { size = $2 } END { print size }')
+        rings=$(ls -d /sys/class/net/eth0/queues/tx-* | wc -l)
+        for _ in $(seq $((size * rings))); do echo >/dev/udp/10.0.0.8/9; done
+        ip neighbour delete 10.0.0.8 dev eth0""")
+    node.run("wait-until 120 'ping -c 1 -W 1 10.0.0.2'")
     assert statistics(node)["tx_timeout"] == 1
 
 
