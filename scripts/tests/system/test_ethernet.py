@@ -151,7 +151,7 @@ def test_the_watchdog_restarts_a_stalled_ring(lab):
         rings=$(ls -d /sys/class/net/eth0/queues/tx-* | wc -l)
         for _ in $(seq $((size * rings))); do echo >/dev/udp/10.0.0.8/9; done
         ip neighbour delete 10.0.0.8 dev eth0""")
-    node.run("wait-until 120 'ping -c 1 -W 1 10.0.0.2'")
+    node.run("wait-until 120 'ping -c 1 -W 1 -s 9000 10.0.0.2'")
     assert statistics(node)["tx_timeout"] == 1
 
 
