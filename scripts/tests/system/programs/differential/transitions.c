@@ -315,6 +315,15 @@ static int any_mask(const struct object *qp, enum ibv_qp_state to)
 	return chance(10) ? mask ^ 1 << below(27) : mask;
 }
 
+static int port_of(const struct object *qp)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	require(!ibv_query_qp(qp->qp, &attr, IBV_QP_PORT, &init));
+	return attr.port_num;
+}
+
 /* Return: whether the attributes that come together make the call disputed. */
 static bool record_odd_combination(const struct object *qp, const struct ibv_qp_attr *attr,
 				   int mask)
@@ -323,12 +332,16 @@ static bool record_odd_combination(const struct object *qp, const struct ibv_qp_
 			  (mask & (IBV_QP_PORT | IBV_QP_AV)) == IBV_QP_PORT;
 	bool armed_in_vain = (mask & MIGRATION) == IBV_QP_PATH_MIG_STATE &&
 			     attr->path_mig_state != IBV_MIG_MIGRATED && !qp->has_alternate_path;
+	bool leaves_roce_port = on_roce && qp->qp->state == IBV_QPS_SQD && mask & IBV_QP_PORT &&
+				attr->port_num != port_of(qp);
 
 	if (port_alone)
 		record("port_without_av");
 	if (armed_in_vain)
 		record("armed_without_alt_path");
-	return port_alone || armed_in_vain;
+	if (leaves_roce_port)
+		record("leaves_roce_port");
+	return port_alone || armed_in_vain || leaves_roce_port;
 }
 
 static void modify_anyhow(struct object *qp)
