@@ -139,4 +139,4 @@ def test_many_sequences_on_a_varied_card(lab, program, many_seeds):
 @pytest.mark.long("differential")
 @pytest.mark.lab(targets=["cx3-lts"], loaded=False, personality="ethernet")
 def test_sequences_on_roce(lab, program, many_seeds):
-    check(lab, program, many_seeds[:len(QUICK_SEEDS) * 2])
+    check(lab, program, many_seeds)

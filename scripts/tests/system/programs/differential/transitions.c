@@ -315,13 +315,17 @@ static int any_mask(const struct object *qp, enum ibv_qp_state to)
 	return chance(10) ? mask ^ 1 << below(27) : mask;
 }
 
-static int port_of(const struct object *qp)
+/* In a call without a port, ib_uverbs takes the port of the address vector. */
+static bool names_other_port(const struct object *qp, const struct ibv_qp_attr *attr, int mask)
 {
+	int port = mask & IBV_QP_PORT ? attr->port_num : attr->ah_attr.port_num;
 	struct ibv_qp_init_attr init;
-	struct ibv_qp_attr attr;
+	struct ibv_qp_attr now;
 
-	require(!ibv_query_qp(qp->qp, &attr, IBV_QP_PORT, &init));
-	return attr.port_num;
+	if (!(mask & (IBV_QP_PORT | IBV_QP_AV)))
+		return false;
+	require(!ibv_query_qp(qp->qp, &now, IBV_QP_PORT, &init));
+	return port == (now.port_num == 1 ? 2 : 1);
 }
 
 /* Return: whether the attributes that come together make the call disputed. */
@@ -332,8 +336,8 @@ static bool record_odd_combination(const struct object *qp, const struct ibv_qp_
 			  (mask & (IBV_QP_PORT | IBV_QP_AV)) == IBV_QP_PORT;
 	bool armed_in_vain = (mask & MIGRATION) == IBV_QP_PATH_MIG_STATE &&
 			     attr->path_mig_state != IBV_MIG_MIGRATED && !qp->has_alternate_path;
-	bool leaves_roce_port = on_roce && qp->qp->state == IBV_QPS_SQD && mask & IBV_QP_PORT &&
-				attr->port_num != port_of(qp);
+	bool leaves_roce_port = on_roce && qp->qp->state == IBV_QPS_SQD &&
+				names_other_port(qp, attr, mask);
 
 	if (port_alone)
 		record("port_without_av");
