@@ -29,18 +29,32 @@ TIMES = "/sys/kernel/debug/failslab/times"
 PROMPT_SECONDS = 25
 
 
+def start_subnet(node):
+    """The interface ib1 is down while opensm configures the ports.
+
+    A burst of port events makes joins fail, and ib_ipoib can free a group
+    whose join is failing. Documentation/driver/reset.rst describes that race.
+    """
+    node.run("ip link set ib1 down\nlab-sm start\nlab-wait-active")
+
+
+def start_ipoib(node):
+    start_subnet(node)
+    node.run("ip link set ib1 up\n"
+             "wait-until 60 'grep -qx up /sys/class/net/ib1/operstate'")
+
+
 @pytest.fixture
 def node(lab):
     """It has a kernel object of each kind. Afterwards the cards must work."""
     (node,) = lab.nodes
     lab.expect(*FAILED_RESTORE)
     kernel_log.forget(node)
-    node.run("lab-sm start\nlab-wait-active\nip link set ib1 up\n"
-             "wait-until 60 'grep -qx up /sys/class/net/ib1/operstate'\n"
-             "lab-sm stop")
+    start_ipoib(node)
+    node.run("lab-sm stop")
     yield node
     inject(lab, "heal")
-    node.run("lab-sm start\nlab-wait-active")
+    start_subnet(node)
     between_cards(node, "ibv_rc_pingpong --events --iters 20")
     node.run("lab-sm stop")
 
@@ -67,8 +81,8 @@ def steps_of_a_restore(lab):
 def test_a_fault_at_each_command(lab, node):
     """Refusals and fatal errors take turns."""
     lab.expect(refused(r"\w+"))
-    node.run("lab-sm start\nlab-wait-active\n"
-             "modprobe cx3_verbs name=send_with_invalidate srq=1\nlab-sm stop")
+    start_ipoib(node)
+    node.run("modprobe cx3_verbs name=send_with_invalidate srq=1\nlab-sm stop")
     before = holdings(lab)
     steps = steps_of_a_restore(lab)
     failures = 0
@@ -93,10 +107,9 @@ def test_a_restore_needs_no_memory(lab, node):
     """More and more allocations fail, until all that are made meanwhile do."""
     choose_allocations(node, 32)
     for count in (4 ** power for power in itertools.count()):
+        start_ipoib(node)
         # Nothing polls or arms the send CQ for so few packets.
-        node.run("lab-sm start\nlab-wait-active\n"
-                 "wait-until 60 'grep -qx up /sys/class/net/ib1/operstate'\n"
-                 "ping -6 -c 1 -W 1 -I ib1 ff02::1 || true\nlab-sm stop")
+        node.run("ping -6 -c 1 -W 1 -I ib1 ff02::1 || true\nlab-sm stop")
         with restores(node):
             node.run(f"echo {count} >{TIMES}\n"
                      f"echo 100 >$(dirname {TIMES})/probability\n"
