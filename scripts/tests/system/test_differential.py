@@ -41,12 +41,19 @@ def events_in_order(node):
     node.run(f"echo {before} >{WORKER_CPUS}")
 
 
+def pinned_pages(node):
+    """The guest's count of pinned pages, which needs opensm to be stopped.
+
+    opensm logs to a 9p share, and each write there pins its buffer.
+    """
+    pins = dict(map(str.split, node.run(COUNT_PINS).splitlines()))
+    return (int(pins["nr_foll_pin_acquired"])
+            - int(pins["nr_foll_pin_released"]))
+
+
 def holdings(lab):
     (node,) = lab.nodes
-    pins = dict(map(str.split, node.run(COUNT_PINS).splitlines()))
     return {
-        "pinned pages": (int(pins["nr_foll_pin_acquired"])
-                         - int(pins["nr_foll_pin_released"])),
         "ib_core": node.run("rdma resource"),
         "cards": [(card["keys"], [queue["number"]
                                   for kind in ("cqs", "srqs", "qps")
@@ -78,12 +85,14 @@ def run_both(lab, program, seeds):
     (node,) = lab.nodes
     lab.expect("CQ .* has overrun")
     with events_in_order(node):
+        pinned = pinned_pages(node)
         bring_up(lab, "cx3")
         before = holdings(lab)
         ours = run_sequences(lab, program, seeds, "cx3")
         if (after := holdings(lab)) != before:
             pytest.fail(f"before: {before}\nafter: {after}", pytrace=False)
         lab.take_down()
+        assert pinned_pages(node) == pinned
         assert lab.new_problems() == []
 
         bring_up(lab, "mlx4")
