@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Destroying a QP, an SRQ or a CQ, against its handlers and its interrupt. */
+/* Destroying a QP, an SRQ or a CQ, or resetting a QP, against handlers and interrupts. */
 #include "fixture/race.h"
 
 static const struct cx3_card_options reusing = { .reuse_numbers = true };
@@ -292,25 +292,80 @@ static void dying_cq_rings_no_doorbell(struct kunit *test)
 /*
  * A failure ends the draining early, and leaves only the wait for the handler.
  */
+static void expect_wait_despite_failure(struct cx3_listener *listener, struct ib_cq *cq,
+					cx3_step_fn *step, void *argument)
+{
+	unsigned int vector = to_cx3_ib_cq(cq)->hw.eq->vector;
+	struct cx3_card *card = listener->card;
+	struct cx3_thread *waiter, *stopper;
+
+	fire(card, cq);
+	cx3_gate_wait(listener->gate);
+	waiter = cx3_thread_start(card, step, argument);
+	KUNIT_ASSERT_TRUE(card->test, cx3_thread_keeps_polling(waiter));
+	stopper = cx3_thread_start(card, cx3_step_fail_card, card);
+	KUNIT_ASSERT_TRUE(card->test, cx3_thread_waits_for_handler(waiter, vector, 2));
+
+	cx3_gate_open(listener->gate);
+	KUNIT_EXPECT_EQ(card->test, cx3_thread_join(waiter), 0);
+	cx3_thread_join(stopper);
+}
+
 static void destroy_cq_waits_for_its_handler(struct kunit *test)
+{
+	struct cx3_listener *listener = held_listener(cx3_card_reuse(test, &reusing));
+	struct ib_cq *cq = cx3_heard_cq(listener, 15);
+
+	expect_wait_despite_failure(listener, cq, cx3_step_destroy_cq, cq);
+}
+
+/* IPoIB arms after it has reset its QP, and ignores events until it starts again. */
+static void expect_arm_after_reset_to_hold(struct cx3_listener *listener, struct ib_qp *qp,
+					   struct ib_cq *cq)
+{
+	unsigned int vector = to_cx3_ib_cq(cq)->hw.eq->vector;
+	struct cx3_card *card = listener->card;
+	struct cx3_thread *resetter;
+
+	cx3_card_mask(card, vector, true);
+	fire(card, cq);
+	resetter = cx3_thread_start(card, cx3_step_reset_qp, qp);
+	KUNIT_EXPECT_TRUE(card->test, cx3_thread_keeps_polling(resetter));
+	cx3_card_mask(card, vector, false);
+	KUNIT_ASSERT_EQ(card->test, cx3_thread_join(resetter), 0);
+	KUNIT_EXPECT_EQ(card->test, atomic_read(&listener->completions), 1);
+
+	fire(card, cq);
+	cx3_card_settle(card);
+	KUNIT_EXPECT_EQ(card->test, atomic_read(&listener->completions), 2);
+}
+
+static void reset_drains_the_receive_cqs_eq(struct kunit *test)
+{
+	struct cx3_card *card = cx3_card_reuse(test, &reusing);
+	struct cx3_listener *listener = cx3_listener(card);
+	struct ib_cq *cq = cx3_heard_cq(listener, 15), *other = cx3_test_cq_on_vector(card, 1);
+
+	expect_arm_after_reset_to_hold(listener, cx3_test_qp(card, other, cq, NULL), cq);
+}
+
+static void reset_drains_the_send_cqs_eq(struct kunit *test)
+{
+	struct cx3_card *card = cx3_card_reuse(test, &reusing);
+	struct cx3_listener *listener = cx3_listener(card);
+	struct ib_cq *cq = cx3_heard_cq(listener, 15), *other = cx3_test_cq_on_vector(card, 1);
+
+	expect_arm_after_reset_to_hold(listener, cx3_test_qp(card, cq, other, NULL), cq);
+}
+
+static void reset_waits_for_a_completion_handler(struct kunit *test)
 {
 	struct cx3_card *card = cx3_card_reuse(test, &reusing);
 	struct cx3_listener *listener = held_listener(card);
 	struct ib_cq *cq = cx3_heard_cq(listener, 15);
-	unsigned int vector = to_cx3_ib_cq(cq)->hw.eq->vector;
-	struct cx3_thread *destroyer, *stopper;
 
-	fire(card, cq);
-	cx3_gate_wait(listener->gate);
-	destroyer = cx3_thread_start(card, cx3_step_destroy_cq, cq);
-	KUNIT_ASSERT_TRUE(test, cx3_thread_keeps_polling(destroyer));
-	stopper = cx3_thread_start(card, cx3_step_fail_card, card);
-	KUNIT_ASSERT_TRUE(test,
-			  cx3_thread_waits_for_handler(destroyer, vector, 2));
-
-	cx3_gate_open(listener->gate);
-	KUNIT_EXPECT_EQ(test, cx3_thread_join(destroyer), 0);
-	cx3_thread_join(stopper);
+	expect_wait_despite_failure(listener, cq, cx3_step_reset_qp,
+				    cx3_test_qp(card, cq, cq, NULL));
 }
 
 static void destroy_cq_on_a_shared_vector(struct kunit *test)
@@ -422,6 +477,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destroy_cq_drains_its_eq),
 	KUNIT_CASE(dying_cq_rings_no_doorbell),
 	KUNIT_CASE(destroy_cq_waits_for_its_handler),
+	KUNIT_CASE(reset_drains_the_receive_cqs_eq),
+	KUNIT_CASE(reset_drains_the_send_cqs_eq),
+	KUNIT_CASE(reset_waits_for_a_completion_handler),
 	KUNIT_CASE(destroy_cq_on_a_shared_vector),
 	KUNIT_CASE_PARAM(free_cq_with_events_in_flight, freeing_gen_params),
 	{}

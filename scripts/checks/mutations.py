@@ -134,6 +134,13 @@ _ARMING = [
              _arming_unless("cq->hw.silent")),
     Mutation("an arm's test for a silent CQ", "cx3_arm.a_dying_cq_gets_no_arm",
              "verbs/cq.c", _arming_unless("cx3_has_failed(cq->hw.dev)")),
+    *(Mutation(f"a reset QP's wait for its {name} CQ",
+               f"cx3_handler.reset_drains_the_{name}_cqs_eq", "verbs/qp_cq.c",
+               {f"cx3_eq_sync(qp->{queue}.cq->hw.eq);": ""})
+      for name, queue in (("send", "sq"), ("receive", "rq"))),
+    Mutation("a reset QP's wait for the interrupt",
+             "cx3_handler.reset_waits_for_a_completion_handler", "core/eq.c",
+             {"eq->dev->bus.ops->sync_irq(eq->dev, eq->vector);": ""}),
 ]
 
 _RESIZE = [

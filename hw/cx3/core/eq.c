@@ -430,3 +430,15 @@ void cx3_eq_drain(struct cx3_eq *eq)
 	guard(rwsem_read)(&eq->dev->eq_sem);
 	cx3_eq_drain_locked(eq);
 }
+
+/**
+ * cx3_eq_sync() - cx3_eq_drain(), and wait for the interrupt even if the card fails
+ * @eq: the EQ
+ *
+ * Context: Process context. Takes eq_sem, and sleeps.
+ */
+void cx3_eq_sync(struct cx3_eq *eq)
+{
+	cx3_eq_drain(eq);
+	eq->dev->bus.ops->sync_irq(eq->dev, eq->vector);
+}

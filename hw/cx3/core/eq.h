@@ -74,6 +74,7 @@ int cx3_async_reserve(struct cx3_dev *dev, enum cx3_share share,
 void cx3_async_release(struct cx3_dev *dev, unsigned int events);
 void cx3_eq_drain_locked(struct cx3_eq *eq);
 void cx3_eq_drain(struct cx3_eq *eq);
+void cx3_eq_sync(struct cx3_eq *eq);
 
 /**
  * cx3_async_eq() - find the EQ that takes asynchronous events

@@ -254,6 +254,7 @@ void cx3_ib_qp_clear_rings(struct cx3_ib_qp *qp);
 void cx3_ib_qp_lend_to_cqs(struct cx3_ib_qp *qp);
 void cx3_ib_qp_stop_posting(struct cx3_ib_qp *qp);
 void cx3_ib_qp_recall_from_cqs(struct cx3_ib_qp *qp);
+void cx3_ib_qp_sync_cqs(struct cx3_ib_qp *qp);
 
 /* qp_modify.c */
 void cx3_ib_qp_reset(struct cx3_ib_qp *qp);

@@ -123,3 +123,17 @@ void cx3_ib_qp_recall_from_cqs(struct cx3_ib_qp *qp)
 	if (qp->rq.cq != qp->sq.cq)
 		recall_from(qp->rq.cq, qp);
 }
+
+/*
+ * Waits until the events of a reset QP's completions have been handled. The card
+ * ignores an arm while an event is on its way. IPoIB arms only once between
+ * resetting its QP and using it again, and drops any event in between, so a late
+ * interrupt would leave it deaf.
+ */
+void cx3_ib_qp_sync_cqs(struct cx3_ib_qp *qp)
+{
+	if (!cx3_ib_qp_is_kernel(qp))
+		return;
+	cx3_eq_sync(qp->sq.cq->hw.eq);
+	cx3_eq_sync(qp->rq.cq->hw.eq);
+}

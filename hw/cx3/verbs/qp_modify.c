@@ -568,6 +568,7 @@ int cx3_ib_qp_change(struct cx3_ib_qp *qp, const struct ib_qp_attr *attr, int ma
 		return err;
 	if (change.to == IB_QPS_RESET) {
 		cx3_ib_qp_reset(qp);
+		cx3_ib_qp_sync_cqs(qp);
 		return 0;
 	}
 	err = cx3_roce_source_get(qp, change.port, attr, mask, &change.source) ?:

@@ -8,7 +8,9 @@ import re
 import pytest
 
 import storage
-from traffic import MIB, address, fio, switch_carries, wait_for_listener
+from faults import inject
+from traffic import (MIB, address, fio, ping, switch_carries,
+                     wait_for_listener)
 
 pytestmark = [pytest.mark.long("upper-layers"), pytest.mark.every_kernel,
               pytest.mark.lab(nodes=2, hcas=1)]
@@ -121,6 +123,26 @@ def test_ipoib_offloads_checksums_and_large_sends(lab, ipoib):
     assert packets_posted() - before < size // 2044 // 2
     assert "TcpInCsumErrors" not in receiver.run("nstat --ignore")
     receiver.run(f"ethtool --features {ipoib} rx on")
+
+
+@pytest.mark.lab(targets=["cx3-lts"], nodes=2, hcas=1)
+def test_ipoib_goes_down_with_an_interrupt_pending(lab, ipoib):
+    """IPoIB arms its CQ as it stops, and not again when it starts.
+
+    The driver repeats a lost interrupt after a second or two, which makes it
+    a late one. A busy host may miss that window, which the KUnit suite
+    cx3_handler cannot.
+    """
+    sender, receiver = lab.nodes
+    ping(sender, receiver)
+    inject(lab, "lose-interrupts", "card1", 1)
+    sender.start(f"ping -c 1 -W 0.1 {address(receiver)}").wait()
+    receiver.run(f"ip link set {ipoib} down\n"
+                 "wait-until 60 \"cx3ctl dump | jq -e '.cards.card1 | "
+                 ".interrupts_to_lose == 0 and "
+                 "all(.eqs[]; .consumer == .producer)'\"\n"
+                 "lab-ipoib")
+    ping(sender, receiver)
 
 
 def test_ipoib_child_interfaces(lab, ipoib):
