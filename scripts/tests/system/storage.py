@@ -125,6 +125,20 @@ def srp(host, target, mib):
             rmdir $(dirname {group})""")
 
 
+def settle_srp(writer):
+    """Returns once SRP has no reconnect pending or under way.
+
+    When SCSI's error handler has reconnected, SRP's own attempt still follows.
+    A fault during that attempt would fail all requests at once.
+    """
+    writer.node.run("""
+        cd /sys/class/srp_remote_ports/port-*
+        delay=$(cat reconnect_delay)
+        echo off >reconnect_delay
+        echo $delay >reconnect_delay""")
+    writer.carries_on()
+
+
 @contextmanager
 def iser(host, target, mib):
     group = f"{TARGET}/iscsi/{IQN}/tpgt_1"

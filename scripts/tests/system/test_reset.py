@@ -80,6 +80,7 @@ def test_storage_carries_on(lab):
                 strike(lab, fault, indexes)
                 for writer in writers:
                     writer.carries_on()
+                storage.settle_srp(writers[kinds.index(storage.srp)])
         for writer in writers:
             writer.stop()
     assert lab.run_everywhere(f"cat {DEVICE}/resets") == ["8\n", "8\n"]
