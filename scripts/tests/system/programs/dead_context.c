@@ -63,15 +63,20 @@ static void create_objects(void)
 	require(!ibv_attach_mcast(old.datagram_qp, &group, 0xc001));
 }
 
-static void wait_for_the_fatal_event(void)
+static struct ibv_async_event next_event(struct ibv_context *context)
 {
 	struct ibv_async_event event;
 
-	do {
-		require(readable(old.context->async_fd, WAIT_SECONDS));
-		require(!ibv_get_async_event(old.context, &event));
-		ibv_ack_async_event(&event);
-	} while (event.event_type != IBV_EVENT_DEVICE_FATAL);
+	require(readable(context->async_fd, WAIT_SECONDS));
+	require(!ibv_get_async_event(context, &event));
+	ibv_ack_async_event(&event);
+	return event;
+}
+
+static void wait_for_the_fatal_event(void)
+{
+	while (next_event(old.context).event_type != IBV_EVENT_DEVICE_FATAL)
+		;
 }
 
 static bool is_active(struct card *card)
@@ -119,10 +124,18 @@ static void expect_only_destroy_to_work(void)
 static void expect_old_names_to_miss(void)
 {
 	struct pair pair = open_pair();
+	struct ibv_async_event event;
 
 	exchange(pair, 2);
 	require(pair.far->qp_num != old.qp->qp_num);
-	expect_denied(pair, old.mr->addr, old.mr->rkey);
+	require_equal(write_word(pair.near, old.mr->addr, old.mr->rkey), IBV_WC_REM_ACCESS_ERR);
+	/* A context that opens as the restore ends may still hear that the port is down. */
+	do {
+		event = next_event(far.context);
+	} while (event.event_type == IBV_EVENT_PORT_ERR ||
+		 comes_from_the_manager(event.event_type));
+	require_equal(event.event_type, IBV_EVENT_QP_ACCESS_ERR);
+	require(event.element.qp == pair.far);
 	require_equal(*(uint64_t *)old.mr->addr, 0);
 }
 
