@@ -77,8 +77,10 @@ def test_storage_connects_while_a_process_holds_everything(lab, program):
 
 
 @pytest.mark.long("bystanders")
-@LARGE
+@pytest.mark.lab(targets=["cx3-lts"], memory="3G", cpus=1,
+                 count_instructions=True)
 def test_registration_costs_the_same_among_100000_holes(case):
+    """The guest counts instructions, so the host's load cannot show."""
     output = case("crowd", "registers_among_holes", 100000)
     without, among = map(float, output.split())
     print(f"relative cost: {without:.2f} without holes, {among:.2f} with")
