@@ -38,6 +38,15 @@ def holdings(lab):
             for card in lab.model.cards().values()]
 
 
+def unaffected_verbs(lab, case, fault):
+    """Sweeps every verb, and returns those that no fault made fail."""
+    before = holdings(lab)
+    failures = read_report(case("unwinding", fault))
+    print(failures)
+    assert holdings(lab) == before
+    return {verb for verb, count in failures.items() if count.startswith("0 ")}
+
+
 @pytest.mark.parametrize("fault, without", [
     ("allocations", {"PD", "group", "window"}),
     ("commands", {"context", "PD"}),
@@ -46,13 +55,18 @@ def holdings(lab):
 def test_user_verbs(lab, case, fault, without):
     if fault == "commands":
         lab.expect(ANY_REFUSAL)
+    choose_allocations(lab.nodes[0], SHALLOW)
+    assert unaffected_verbs(lab, case, fault) <= without
+
+
+def test_user_verbs_with_deep_allocations(lab, case):
+    """Reaches into the DMA layer, but may step over any one allocation.
+
+    At this depth the allocators' own needs count too, and they differ from
+    one attempt to the next. A verb's first allocation is sure to be struck.
+    """
     choose_allocations(lab.nodes[0], ANY_DEPTH)
-    before = holdings(lab)
-    failures = read_report(case("unwinding", fault))
-    print(failures)
-    assert holdings(lab) == before
-    assert {verb for verb, count in failures.items()
-            if count.startswith("0 ")} <= without
+    assert "region" not in unaffected_verbs(lab, case, "allocations")
 
 
 @pytest.mark.parametrize(
