@@ -212,8 +212,9 @@ class Node:
             return
         dumped = LogWatch(self.console, TASK_DUMP_END)
         dumped.new_matches()
-        for letter in "lt":
-            self.tell_qemu(f"sendkey alt-sysrq-{letter}")
+        # SysRq stays down for both letters. Its release queues work in the
+        # guest, which can replay a second press and hide the letter after it.
+        self.tell_qemu("sendkey alt-sysrq-l-t")
         dumped.wait(20)
 
     def stop(self) -> list[str]:

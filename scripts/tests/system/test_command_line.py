@@ -106,7 +106,8 @@ def test_a_timeout_dumps_the_tasks(tmp_path):
     assert done.returncode == 125
     assert (tmp_path / "progress").read_text() == "begun\n"
     assert "timed out" in done.stderr
-    assert "task:kthreadd" in (tmp_path / "node1.console").read_text()
+    console = (tmp_path / "node1.console").read_text()
+    assert "NMI backtrace for cpu" in console and "task:kthreadd" in console
 
 
 @pytest.mark.long("command-line")
