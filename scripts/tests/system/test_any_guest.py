@@ -46,6 +46,9 @@ def own_machine(lab, card, console, arguments):
 
 def serve_ipxe(lab, share, tmp_path):
     (server,) = lab.nodes
+    # iPXE reboots with its card running. A packet can arrive while QEMU remaps
+    # memory or has turned bus mastering off, before it resets the card.
+    lab.expect("violation: card1: stray-dma: ")
     (share / "file").write_text(FILE)
     script, console = tmp_path / "script", tmp_path / "console"
     script.write_text(IPXE_SCRIPT)
