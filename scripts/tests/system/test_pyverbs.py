@@ -95,4 +95,6 @@ def test_pyverbs_on_roce(lab, suite, seed):
     ours = run_suite(lab, "cx3", suite, EVERYTHING, seed)
     assert named(theirs, "pass")
     assert named(theirs, "pass") - named(ours, "pass") == set()
-    assert named(ours, "fail") - named(theirs, "fail") == set()
+    excused = failures_of_mlx4(theirs)
+    assert {name: why for name, why in failures(ours).items()
+            if name not in excused} == {}
