@@ -63,7 +63,8 @@ def test_user_verbs_with_deep_allocations(lab, case):
     """Reaches into the DMA layer, but may step over any one allocation.
 
     At this depth the allocators' own needs count too, and they differ from
-    one attempt to the next. A verb's first allocation is sure to be struck.
+    one attempt to the next. A region cannot do without its very first
+    allocation, so its failure shows that faults strike at all.
     """
     choose_allocations(lab.nodes[0], ANY_DEPTH)
     assert "region" not in unaffected_verbs(lab, case, "allocations")
