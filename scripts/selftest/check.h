@@ -47,12 +47,17 @@
 		} \
 	} while (0)
 
-static inline double seconds_now(void)
+static inline double seconds_on(clockid_t clock)
 {
 	struct timespec now;
 
-	require(!clock_gettime(CLOCK_MONOTONIC, &now));
+	require(!clock_gettime(clock, &now));
 	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static inline double seconds_now(void)
+{
+	return seconds_on(CLOCK_MONOTONIC);
 }
 
 static inline pthread_t start_thread(void *(*run)(void *), void *argument)

@@ -90,20 +90,12 @@ static int compare_times(const void *one, const void *other)
 	return *(const double *)one < *(const double *)other ? -1 : 1;
 }
 
-/* This clock leaves out the waits for firmware, whose length depends on the host's load. */
-static double cpu_seconds(void)
-{
-	struct timespec used;
-
-	require(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used));
-	return used.tv_sec + used.tv_nsec / 1e9;
-}
-
+/* The thread's clock leaves out the waits for firmware, which follow the host's load. */
 static double time_registration(char *pages, size_t count)
 {
-	double start = cpu_seconds();
+	double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 	struct ibv_mr *mr = ibv_reg_mr(near.pd, pages, count * PAGE, 0);
-	double took = cpu_seconds() - start;
+	double took = seconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
 
 	require(mr && !ibv_dereg_mr(mr));
 	return took;
